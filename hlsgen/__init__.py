@@ -1,0 +1,1 @@
+"""hlsgen compiles Python kernels to pipelined Verilog."""

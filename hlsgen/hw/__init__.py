@@ -1,0 +1,1 @@
+"""The Amaranth components that a plan is built from."""
