@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -53,3 +56,47 @@ def cast(x: Any, to: Type) -> Any:
 
 def bitcast(x: Any, to: Type) -> Any:
     return x.view(to.dtype)
+
+
+def minimum(a: Any, b: Any) -> Any:
+    """A NaN loses to a number, and -0.0 is less than 0.0."""
+    if a.dtype.kind != "f":
+        return np.minimum(a, b)
+    return np.where((a < b) | np.isnan(b) | ((a == b) & np.signbit(a)), a, b)[()]
+
+
+def maximum(a: Any, b: Any) -> Any:
+    return -minimum(-a, -b) if a.dtype.kind == "f" else np.maximum(a, b)
+
+
+def fused_multiply_add(a: Any, b: Any, c: Any) -> Any:
+    if a.dtype == np.float64:
+        return np.vectorize(_fused_in_fractions, otypes=[np.float64])(a, b, c)[()]
+    # The product is exact in f64. Rounding the sum to odd makes the second rounding harmless.
+    product, addend = a.astype(np.float64) * b, c.astype(np.float64)
+    total = product + addend
+    taken = total - product
+    error = (product - (total - taken)) + (addend - taken)
+    wrong_way = np.isfinite(total) & (error != 0) & (_unsigned(total) & 1 == 0)
+    odd = np.where(wrong_way, np.nextafter(total, np.copysign(np.inf, error)), total)
+    return odd.astype(a.dtype)[()]
+
+
+def _fused_in_fractions(a: float, b: float, c: float) -> float:
+    if not (math.isfinite(a) and math.isfinite(b)):
+        return a * b + c
+    if not math.isfinite(c):
+        return c
+    exact = Fraction(a) * Fraction(b) + Fraction(c)
+    try:
+        return float(exact) if exact else a * b + c  # which gives a zero its sign
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
+
+
+def in_double(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, computed in f64 and rounded to its operands' type."""
+    return lambda *args: function(*(x.astype(np.float64) for x in args)).astype(args[0].dtype)[()]
+
+
+erf = np.vectorize(math.erf, otypes=[np.float64])

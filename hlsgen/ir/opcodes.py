@@ -33,6 +33,7 @@ class Opcode:
     # result's type, last.
     evaluate: Callable[..., Any] | None = None
     commutative: bool = False
+    exact: bool = True  # False where the evaluator's last bits may differ from the hardware's
 
     def __repr__(self) -> str:
         return self.name
@@ -49,11 +50,44 @@ SUB = Opcode("sub", Rule.SAME, 2, "iuf", np.subtract)
 MUL = Opcode("mul", Rule.SAME, 2, "iuf", np.multiply, commutative=True)
 NEG = Opcode("neg", Rule.SAME, 1, "iuf", np.negative)
 ABS = Opcode("abs", Rule.SAME, 1, "iuf", np.abs)
-MIN = Opcode("min", Rule.SAME, 2, "iuf", np.fmin, commutative=True)
-MAX = Opcode("max", Rule.SAME, 2, "iuf", np.fmax, commutative=True)
+MIN = Opcode("min", Rule.SAME, 2, "iuf", evaluators.minimum, commutative=True)
+MAX = Opcode("max", Rule.SAME, 2, "iuf", evaluators.maximum, commutative=True)
 FLOORDIV = Opcode("floordiv", Rule.SAME, 2, "iuf", np.floor_divide)  # integer x // 0 is 0
 MOD = Opcode("mod", Rule.SAME, 2, "iuf", np.mod)  # integer x % 0 is 0
 DIV = Opcode("div", Rule.SAME, 2, "f", np.divide)
+
+# Floats, exactly rounded.
+FMA = Opcode("fma", Rule.SAME, 3, "f", evaluators.fused_multiply_add)
+SQRT = Opcode("sqrt", Rule.SAME, 1, "f", np.sqrt)
+FLOOR = Opcode("floor", Rule.SAME, 1, "f", np.floor)
+CEIL = Opcode("ceil", Rule.SAME, 1, "f", np.ceil)
+TRUNC = Opcode("trunc", Rule.SAME, 1, "f", np.trunc)
+ROUND = Opcode("round", Rule.SAME, 1, "f", np.rint)  # ties go to even
+FMOD = Opcode("fmod", Rule.SAME, 2, "f", np.fmod)  # has the sign of the dividend
+COPYSIGN = Opcode("copysign", Rule.SAME, 2, "f", np.copysign)
+ISNAN = Opcode("isnan", Rule.COMPARE, 1, "f", np.isnan)
+ISINF = Opcode("isinf", Rule.COMPARE, 1, "f", np.isinf)
+ISFINITE = Opcode("isfinite", Rule.COMPARE, 1, "f", np.isfinite)
+
+
+def _approximate(name: str, arity: int, function: Callable[..., Any]) -> Opcode:
+    return Opcode(name, Rule.SAME, arity, "f", evaluators.in_double(function), exact=False)
+
+
+# Floats, within the error that OpenCL allows.
+EXP = _approximate("exp", 1, np.exp)
+EXP2 = _approximate("exp2", 1, np.exp2)
+LOG = _approximate("log", 1, np.log)
+LOG2 = _approximate("log2", 1, np.log2)
+LOG10 = _approximate("log10", 1, np.log10)
+POW = _approximate("pow", 2, np.power)
+SIN = _approximate("sin", 1, np.sin)
+COS = _approximate("cos", 1, np.cos)
+TAN = _approximate("tan", 1, np.tan)
+TANH = _approximate("tanh", 1, np.tanh)
+ATAN = _approximate("atan", 1, np.arctan)
+ATAN2 = _approximate("atan2", 2, np.arctan2)
+ERF = _approximate("erf", 1, evaluators.erf)
 
 # Bits. A count that is negative, or the width or more, shifts everything out.
 AND = Opcode("and", Rule.SAME, 2, "biu", np.bitwise_and, commutative=True)
@@ -87,12 +121,31 @@ LOCAL_SIZE = Opcode("local_size")
 NUM_GROUPS = Opcode("num_groups")
 SHAPE = Opcode("shape")  # attr: (a global Array, a dimension)
 
+# Questions about the sub-group. No operands and no attr; they give an i32.
+SUB_GROUP_SIZE = Opcode("sub_group_size")
+MAX_SUB_GROUP_SIZE = Opcode("max_sub_group_size")
+SUB_GROUP_ID = Opcode("sub_group_id")
+NUM_SUB_GROUPS = Opcode("num_sub_groups")
+SUB_GROUP_LOCAL_ID = Opcode("sub_group_local_id")
+
+# Across the active lanes. The result has the type of the first operand, and floats are combined in
+# lane order. attr: ADD, MIN or MAX; for a bool, OR (any) or AND (all).
+SUB_GROUP_REDUCE = Opcode("sub_group_reduce")  # args: a value
+SUB_GROUP_SCAN = Opcode("sub_group_scan")  # the same, over the lanes up to and with this one
+# args: a value and a lane, an integer of any type. An inactive or missing lane gives 0. No attr.
+SUB_GROUP_SHUFFLE = Opcode("sub_group_shuffle")
+
 # Memory. attr: the Array. The indices are integers of any type, one for each dimension, and one
 # out of range is a fault. A lone index into an array of higher rank counts elements in C order.
 LOAD = Opcode("load")  # args: indices
 STORE = Opcode("store")  # args: indices, then a value of the element type
 # Begins the life of a local or private array, again each time that it runs.
 ALLOCATE = Opcode("allocate")  # args: the value that fills it, or none to leave it undefined
+# Updates a global or local integer; gives its old value. attr: (the Array, one of ATOMIC_KINDS).
+# args: indices, then a value of the element type; "cmpxchg" has the expected value before that one.
+ATOMIC = Opcode("atomic")
+ATOMIC_KINDS = ("add", "sub", "min", "max", "and", "or", "xor", "xchg", "cmpxchg")
+BARRIER = Opcode("barrier")  # no operands, no results
 
 CHECK = Opcode("check")  # args: a bool, which faults if false. attr: what failed, in words
 PRINT = Opcode("print")  # args: values. attr: a `str.format` template for them, with its newline
@@ -104,9 +157,7 @@ IF = Opcode("if")
 # takes the values of Python's `range`, and never wraps. The region has the counter and the carried
 # values as arguments, and yields a bool `more`, then their next values; the loop also ends after an
 # iteration whose `more` is false. results: the last values.
-# attr: None, an unroll factor, or UNROLL_FULLY.
+# attr: None, or an unroll factor of 2 or more.
 FOR = Opcode("for")
 # The same with no counter: runs once, and again while `more`. args: the initial values.
 WHILE = Opcode("while")
-
-UNROLL_FULLY = 0

@@ -1,0 +1,34 @@
+"""What a decorated function becomes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NoReturn
+
+from hlsgen.errors import LaunchError
+from hlsgen.ir import Program
+from hlsgen.options import Options
+
+
+class Kernel:
+    """A kernel or a task, from any front end."""
+
+    def __init__(self, name: str, options: Options, build: Callable[[], Program]) -> None:
+        self.name = name  # the function's; `options.name` may give the module another
+        self.options = options
+        self._build = build
+
+    @cached_property
+    def program(self) -> Program:
+        """The IR, built on first use. Raises `CompileError` for a body outside the language."""
+        return self._build()
+
+    def __repr__(self) -> str:
+        return f"<hlsgen kernel {self.name}>"
+
+    def __call__(self, *args: object, **keywords: object) -> NoReturn:
+        raise LaunchError(
+            f"the kernel `{self.name}` cannot be called like a function: "
+            f"use `hlsgen.emulate({self.name}, ...)` or `hlsgen.compile({self.name}).run(...)`"
+        )
