@@ -1,0 +1,51 @@
+"""Small facts about operations and programs."""
+
+from __future__ import annotations
+
+from hlsgen.ir import opcodes as oc
+from hlsgen.ir.nodes import Array, Op, Program, Space, Value
+
+GROUP_QUESTIONS = frozenset({oc.LOCAL_ID, oc.GROUP_ID, oc.LOCAL_SIZE, oc.NUM_GROUPS})
+SUB_GROUP_QUESTIONS = frozenset({
+    oc.SUB_GROUP_SIZE, oc.MAX_SUB_GROUP_SIZE, oc.SUB_GROUP_ID, oc.NUM_SUB_GROUPS,
+    oc.SUB_GROUP_LOCAL_ID,
+})  # fmt: skip
+DIMENSION_QUESTIONS = GROUP_QUESTIONS | {oc.GLOBAL_ID, oc.GLOBAL_SIZE}
+CROSS_LANE = frozenset({oc.SUB_GROUP_REDUCE, oc.SUB_GROUP_SCAN, oc.SUB_GROUP_SHUFFLE})
+ACCESSES = frozenset({oc.LOAD, oc.STORE, oc.ATOMIC})
+
+_NEED_GROUPS = GROUP_QUESTIONS | SUB_GROUP_QUESTIONS | CROSS_LANE | {oc.BARRIER}
+
+
+def array_of(op: Op) -> Array:
+    """The array of an access, an ALLOCATE or a SHAPE."""
+    array: Array = op.attr[0] if isinstance(op.attr, tuple) else op.attr
+    return array
+
+
+def indices_of(access: Op) -> list[Value]:
+    if access.code is oc.LOAD:
+        return access.args
+    return access.args[: -2 if access.code is oc.ATOMIC and access.attr[1] == "cmpxchg" else -1]
+
+
+def written_arrays(program: Program) -> set[Array]:
+    """The arrays, in any space, that have a store or an atomic."""
+    return {array_of(op) for op in program.body.walk() if op.code in (oc.STORE, oc.ATOMIC)}
+
+
+def read_arrays(program: Program) -> set[Array]:
+    """The arrays, in any space, that have a load or an atomic."""
+    return {array_of(op) for op in program.body.walk() if op.code in (oc.LOAD, oc.ATOMIC)}
+
+
+def has_barrier(program: Program) -> bool:
+    return any(op.code is oc.BARRIER for op in program.body.walk())
+
+
+def uses_groups(program: Program) -> bool:
+    """Whether the result may depend on how the work-items are grouped."""
+    return not program.is_task and any(
+        op.code in _NEED_GROUPS or (isinstance(op.attr, Array) and op.attr.space is Space.LOCAL)
+        for op in program.body.walk()
+    )

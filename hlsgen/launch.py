@@ -1,0 +1,259 @@
+"""The checks that every launch passes, on the emulator and on a device alike."""
+
+from __future__ import annotations
+
+import abc
+import itertools
+import math
+import reprlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hlsgen import ir
+from hlsgen.errors import LaunchError
+from hlsgen.ir import queries
+from hlsgen.options import MAX_GROUP_SIZE, Options
+
+MAX_EXTENT = ir.I32.max  # ids and shapes are i32
+_OVERLAP_SEARCH_STEPS = 100_000
+
+Size = tuple[int, int, int]
+_ONE: Size = (1, 1, 1)
+
+
+class DeviceBuffer(abc.ABC):
+    """An array that stays on a device from run to run."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @abc.abstractmethod
+    def numpy(self) -> NDArray[Any]:
+        """A copy of the contents."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Arguments and sizes that suit a program."""
+
+    # By parameter, in order: a scalar's raw value, or the array or buffer as it was given.
+    arguments: dict[ir.Value | ir.Array, Any]
+    global_size: Size
+    local_size: Size
+
+    @property
+    def num_groups(self) -> Size:
+        x, y, z = (a // b for a, b in zip(self.global_size, self.local_size, strict=True))
+        return x, y, z
+
+
+def check_launch(
+    program: ir.Program,
+    options: Options,
+    args: Sequence[object],
+    global_size: object = None,
+    local_size: object = None,
+) -> Launch:
+    """The launch, or a `LaunchError` that names what is wrong with it."""
+    _check_count(program, len(args))
+    written = queries.written_arrays(program)
+    arguments = {
+        param: _array(param, arg, param in written)
+        if isinstance(param, ir.Array)
+        else _scalar(param, arg)
+        for param, arg in zip(program.params, args, strict=True)
+    }
+    arrays = [param for param in program.params if isinstance(param, ir.Array)]
+    for output, other in itertools.permutations(arrays, 2):
+        if output in written and _overlap(arguments[output], arguments[other]):
+            raise LaunchError(
+                f"`{output.name}` is written by the kernel and overlaps `{other.name}`; "
+                "pass a copy for one of them"
+            )
+    return Launch(arguments, *_sizes(program, options, global_size, local_size))
+
+
+def _check_count(program: ir.Program, given: int) -> None:
+    names = [f"`{param.name}`" for param in program.params]
+    if given != len(names):
+        takes = f"{len(names)} argument{'s' * (len(names) != 1)}"
+        listed = f" ({', '.join(names)})" if names else ""
+        missing = f": no value for {', '.join(names[given:])}" if given < len(names) else ""
+        raise LaunchError(f"`{program.name}` takes {takes}{listed}, but got {given}{missing}")
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, np.ndarray | DeviceBuffer):
+        return f"an array of shape {value.shape}"
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"a number of {value.bit_length()} bits"
+    return reprlib.repr(value)
+
+
+def _scalar(param: ir.Value, value: Any) -> int:
+    if isinstance(value, np.bool_ | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    type = param.type
+    if not isinstance(value, Real if type.is_float else Integral):
+        expected = {"f": "a number", "b": "True or False"}.get(type.kind, "a whole number")
+        raise LaunchError(f"`{param.name}` is {type}: it needs {expected}, not {_describe(value)}")
+    if type.is_float:
+        return _float_bits(param, value)
+    if not type.min <= int(value) <= type.max:
+        raise LaunchError(
+            f"`{param.name}` is {_describe(int(value))}, which is out of range for {type} "
+            f"({type.min} to {type.max})"
+        )
+    return int(value)
+
+
+def _float_bits(param: ir.Value, value: Any) -> int:
+    try:
+        rounded = ir.const(param.type, value)
+        if np.isfinite(rounded.scalar) or not math.isfinite(value):
+            return rounded.raw
+    except OverflowError:
+        pass
+    raise LaunchError(
+        f"`{param.name}` is {_describe(value)}, which is out of range for {param.type}"
+    )
+
+
+def _array(param: ir.Array, value: object, written: bool) -> NDArray[Any] | DeviceBuffer:
+    name, dtype = param.name, param.element.dtype
+    if not isinstance(value, np.ndarray | DeviceBuffer):
+        raise LaunchError(f"`{name}` must be a NumPy array of {dtype}, not {_describe(value)}")
+    if (value.dtype.kind, value.dtype.itemsize) != (dtype.kind, dtype.itemsize):
+        raise LaunchError(
+            f"`{name}` is Global[{param.element}]: it needs dtype {dtype}, not {value.dtype}"
+        )
+    if param.rank not in (None, len(value.shape)):
+        raise LaunchError(
+            f"the kernel indexes `{name}` with rank {param.rank}, "
+            f"but the array has rank {len(value.shape)} (shape {value.shape})"
+        )
+    if max(value.shape, default=0) > MAX_EXTENT:
+        raise LaunchError(
+            f"`{name}` has shape {value.shape}, but an extent can be {MAX_EXTENT} at most"
+        )
+    if written and isinstance(value, np.ndarray):
+        if not value.flags.writeable:
+            raise LaunchError(f"`{name}` is written by the kernel, but the array is read-only")
+        if _overlaps_itself(value):
+            raise LaunchError(
+                f"`{name}` is written by the kernel, but its elements overlap each other "
+                f"(strides {value.strides}); pass a copy"
+            )
+    return value
+
+
+def _addresses(array: NDArray[Any]) -> NDArray[np.int64]:
+    """Where each element starts, in ascending order."""
+    addresses = np.array([array.ctypes.data], np.int64)
+    for extent, stride in zip(array.shape, array.strides, strict=True):
+        if stride:
+            addresses = np.add.outer(addresses, np.arange(extent) * stride).ravel()
+    return np.sort(addresses)
+
+
+def _overlaps_itself(array: NDArray[Any]) -> bool:
+    if array.size == 0:
+        return False
+    axes = zip(map(abs, array.strides), array.shape, strict=True)
+    reach, nested = array.itemsize, True
+    for stride, extent in sorted(axis for axis in axes if axis[1] > 1):
+        if stride == 0:
+            return True
+        nested &= stride >= reach
+        reach += stride * (extent - 1)
+    if nested:
+        return False
+    return array.nbytes > reach or bool((np.diff(_addresses(array)) < array.itemsize).any())
+
+
+def _overlap(a: NDArray[Any] | DeviceBuffer, b: NDArray[Any] | DeviceBuffer) -> bool:
+    if isinstance(a, DeviceBuffer) or isinstance(b, DeviceBuffer):
+        return a is b and 0 not in a.shape
+    try:
+        return np.shares_memory(a, b, max_work=_OVERLAP_SEARCH_STEPS)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:  # NumPy's search can take exponential time
+        starts, others = _addresses(a), _addresses(b)
+        begun = np.searchsorted(others, starts + a.itemsize)
+        ended = np.searchsorted(others + b.itemsize, starts, side="right")
+        return bool((begun > ended).any())
+
+
+def _sizes(
+    program: ir.Program, options: Options, global_size: object, local_size: object
+) -> tuple[Size, Size]:
+    if program.is_task:
+        for name, size in (("global_size", global_size), ("local_size", local_size)):
+            if size is not None:
+                raise LaunchError(f"`{program.name}` is a task, which takes no `{name}`")
+        return _ONE, _ONE
+    if global_size is None:
+        raise LaunchError(f"`{program.name}` needs a `global_size`: the number of work-items")
+    whole = _extents("global_size", global_size, least=0)
+    group = _group_extents(program, options, local_size, len(whole))
+    if any(a % b for a, b in zip(_padded(whole), _padded(group), strict=True)):
+        raise LaunchError(f"`local_size` {group} does not divide `global_size` {whole}")
+    return _padded(whole), _padded(group)
+
+
+def _group_extents(
+    program: ir.Program, options: Options, local_size: object, dimensions: int
+) -> tuple[int, ...]:
+    given = None if local_size is None else _extents("local_size", local_size, least=1)
+    if options.local_size:
+        if given and _padded(given) != _padded(options.local_size):
+            raise LaunchError(
+                f"`local_size` is {given}, but `{program.name}` fixes it at {options.local_size}"
+            )
+        return options.local_size
+    if given is None:
+        if queries.uses_groups(program):
+            raise LaunchError(
+                f"`{program.name}` needs a `local_size`, because it has a barrier, local memory "
+                "or a question about its group or sub-group"
+            )
+        return _ONE
+    if len(given) < dimensions:
+        raise LaunchError(
+            f"`local_size` is {given}, but needs {dimensions} dimensions, as `global_size` has"
+        )
+    items = math.prod(given)
+    if items > MAX_GROUP_SIZE:
+        raise LaunchError(
+            f"`local_size` {given} has {items} work-items, but a group holds {MAX_GROUP_SIZE} "
+            "at most"
+        )
+    if items > options.max_local_size and queries.has_barrier(program):
+        raise LaunchError(
+            f"`local_size` {given} has {items} work-items, but `{program.name}` has a barrier "
+            f"and `max_local_size={options.max_local_size}`; raise that option"
+        )
+    return given
+
+
+def _extents(name: str, size: Any, least: int) -> tuple[int, ...]:
+    plain = size.tolist() if isinstance(size, np.ndarray) and size.size <= 3 else size
+    extents = plain if isinstance(plain, tuple | list) else (plain,)
+    if 1 <= len(extents) <= 3 and all(
+        isinstance(n, Integral) and not isinstance(n, bool) and least <= int(n) <= MAX_EXTENT
+        for n in extents
+    ):
+        return tuple(map(int, extents))
+    raise LaunchError(
+        f"`{name}` must be 1 to 3 whole numbers from {least} to {MAX_EXTENT}, "
+        f"not {_describe(plain)}"
+    )
+
+
+def _padded(extents: tuple[int, ...]) -> Size:
+    x, y, z = (*extents, 1, 1)[:3]
+    return x, y, z
