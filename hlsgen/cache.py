@@ -1,0 +1,95 @@
+"""Folders of build products, named by a hash of all that went into them."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import filelock
+import platformdirs
+
+_SEAL = "checksum"
+_UNUSED_SECONDS = 30 * 24 * 3600
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("HLSGEN_CACHE_DIR") or platformdirs.user_cache_dir("hlsgen")
+    return Path(chosen).absolute()
+
+
+def cached(kind: str, inputs: Iterable[str], build: Callable[[Path], None]) -> Path:
+    """The folder that `build` fills for these inputs, built now if it is absent or damaged.
+
+    Of several processes that need it, one builds and the others wait. Where the cache cannot be
+    written, the folder lasts as long as this process.
+    """
+    key = hashlib.sha256("\0".join(inputs).encode(errors="surrogatepass")).hexdigest()[:32]
+    entry = cache_folder() / kind / key
+    if _is_sound(entry):
+        with contextlib.suppress(OSError):
+            os.utime(entry)
+        return entry
+    try:
+        return _fill(entry, build)
+    except OSError:
+        return _fill(Path(_spare_cache().name) / kind / key, build)
+
+
+@functools.cache
+def _spare_cache() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="hlsgen-")
+
+
+def _fill(entry: Path, build: Callable[[Path], None]) -> Path:
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(entry.with_suffix(".lock")):
+        if not _is_sound(entry):
+            _remove(entry)
+            entry.mkdir()
+            try:
+                build(entry)
+                (entry / _SEAL).write_bytes(_checksum(entry))
+            except BaseException:
+                _remove(entry)
+                raise
+    _evict(entry.parent)
+    return entry
+
+
+def _checksum(entry: Path) -> bytes:
+    files = sorted(path for path in entry.iterdir() if path.name != _SEAL)
+    return b"".join(
+        f"{path.name} {os.access(path, os.X_OK)} {zlib.crc32(path.read_bytes())}\n".encode()
+        for path in files
+    )
+
+
+def _is_sound(entry: Path) -> bool:
+    try:
+        return (entry / _SEAL).read_bytes() == _checksum(entry)
+    except OSError:
+        return False
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _evict(folder: Path) -> None:
+    oldest = time.time() - _UNUSED_SECONDS
+    for entry in folder.glob("[0-9a-f]" * 32):
+        with contextlib.suppress(OSError):
+            if entry.stat().st_mtime < oldest:
+                _remove(entry)
+                _remove(entry.with_suffix(".lock"))

@@ -1,0 +1,133 @@
+"""The AXI4-Lite registers that start a run and report on it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from hlsgen.hw.axi import axi_lite_signature
+from hlsgen.schedule.interface import Interface
+
+REST_CYCLES = 4
+_FIXED_WORDS = 4  # control, id, fault, cycles
+_WINDOW_BITS = 12  # higher address bits belong to the interconnect
+
+
+class Control(wiring.Component):
+    """Holds the settings, and raises `running` from a start until the cycle after `finished`.
+
+    `running` stays low for at least `REST_CYCLES` between runs and after a reset. `fault` is
+    latched with `finished`. Writes during a run are acknowledged and ignored; unmapped words
+    read as 0. An access takes three cycles, and no path leads from a bus input to a bus output.
+    """
+
+    s_axil: Any
+    irq: Signal
+    running: Signal
+    finished: Signal
+    fault: Signal
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__(
+            {
+                "s_axil": In(axi_lite_signature()),
+                "irq": Out(1),
+                "running": Out(1),
+                "finished": In(1),
+                "fault": In(range(len(interface.faults) + 1)),
+            }
+        )
+        self.settings = {
+            setting.name: Signal(setting.bits, name=setting.name, reset_less=True)
+            for setting in interface.settings
+        }
+        self._id = interface.id
+        offsets = interface.registers
+        self._words: dict[int, Value] = {
+            (offsets[name] + low // 8) // 4: setting[low : low + 32]
+            for name, setting in self.settings.items()
+            for low in range(0, max(len(setting), 1), 32)
+        }
+        self._word_count = _FIXED_WORDS + len(self._words)
+        self._word_bits = (self._word_count - 1).bit_length()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        # Reading the settings back from a copy in RAM is much smaller than a multiplexer.
+        # A read and a write never meet in it, so it needs no collision logic.
+        m.submodules.shadow = shadow = memory.Memory(
+            shape=32, depth=1 << self._word_bits, init=[], attrs={"no_rw_check": 1}
+        )
+        start, acknowledge = self._write(m, shadow.write_port(granularity=8))
+        cycles, fault = self._run(m, start, acknowledge)
+        self._read(m, shadow.read_port(), cycles, fault)
+        return m
+
+    def _decode(self, address: Value) -> tuple[Value, Value]:
+        """The word that `address` names, and whether it is in the map."""
+        word = address[2 : 2 + self._word_bits]
+        above = address[2 + self._word_bits : max(_WINDOW_BITS, 2 + self._word_bits)]
+        mapped = Cat(word == index for index in range(self._word_count)).any()
+        return word, mapped & ~above.any()
+
+    def _write(self, m: Module, shadow: Any) -> tuple[Value, Value]:
+        bus = self.s_axil
+        resting = Signal(REST_CYCLES - 2, init=(1 << REST_CYCLES - 2) - 1)
+        m.d.sync += resting.eq(Mux(self.running, resting.init, resting >> 1))
+
+        # Waiting for both the address and the data spares a register for whichever comes first.
+        offered = bus.awvalid & bus.wvalid & ~bus.awready & ~bus.bvalid
+        begin = offered & (self.running | ~resting[0])
+        address, mapped = self._decode(bus.awaddr)
+        word = Signal(self._word_bits, reset_less=True)
+        strobes = Signal(4)
+        m.d.comb += bus.wready.eq(bus.awready)
+        m.d.sync += [
+            bus.awready.eq(begin),
+            bus.bvalid.eq(bus.awready | bus.bvalid & ~bus.bready),
+            word.eq(address),
+            strobes.eq(Mux(begin & mapped & ~self.running, bus.wstrb, 0)),
+        ]
+
+        m.d.comb += [shadow.addr.eq(word), shadow.data.eq(bus.wdata), shadow.en.eq(strobes)]
+        for index, bits in self._words.items():
+            for low in range(0, len(bits), 8):
+                with m.If(strobes[low // 8] & (word == index)):
+                    m.d.sync += bits[low : low + 8].eq(bus.wdata[low : low + 8])
+        command = strobes[0] & (word == 0)
+        return command & bus.wdata[0], command & bus.wdata[1]
+
+    def _run(self, m: Module, start: Value, acknowledge: Value) -> tuple[Value, Value]:
+        cycles = Signal(32)
+        fault = Signal(len(self.fault), name="last_fault")
+        with m.If(self.running):
+            m.d.sync += cycles.eq(cycles + 1)
+            with m.If(self.finished):
+                m.d.sync += [self.running.eq(0), self.irq.eq(1), fault.eq(self.fault)]
+        with m.If(start | acknowledge):
+            m.d.sync += self.irq.eq(0)
+        with m.If(start):
+            m.d.sync += [self.running.eq(1), cycles.eq(0), fault.eq(0)]
+        return cycles, fault
+
+    def _read(self, m: Module, shadow: Any, cycles: Value, fault: Value) -> None:
+        bus = self.s_axil
+        address, mapped = self._decode(bus.araddr)
+        word = Signal(2, name="read_word", reset_less=True)
+        is_fixed = Signal(reset_less=True)
+        is_mapped = Signal(reset_less=True)
+        m.d.comb += shadow.addr.eq(address)
+        m.d.sync += [
+            bus.arready.eq(bus.arvalid & ~bus.arready & ~bus.rvalid & ~bus.awready),
+            bus.rvalid.eq(bus.arready | bus.rvalid & ~bus.rready),
+            word.eq(address),
+            is_fixed.eq(~address[2:].any()),
+            is_mapped.eq(mapped),
+        ]
+        status = Cat(0, self.irq, ~self.running)
+        fixed = Mux(word[1], Mux(word[0], cycles, fault), Mux(word[0], self._id, status))
+        with m.If(bus.arready):
+            m.d.sync += bus.rdata.eq(Mux(is_mapped, Mux(is_fixed, fixed, shadow.data), 0))
