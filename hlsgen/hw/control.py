@@ -12,7 +12,7 @@ from hlsgen.hw.axi import axi_lite_signature
 from hlsgen.schedule.interface import Interface
 
 REST_CYCLES = 4
-_FIXED_WORDS = 4  # control, id, fault, cycles
+_CONTROL, _ID, _FAULT, _CYCLES, _FIRST_SETTING = range(5)  # word addresses
 _WINDOW_BITS = 12  # higher address bits belong to the interconnect
 
 
@@ -51,7 +51,7 @@ class Control(wiring.Component):
             for name, setting in self.settings.items()
             for low in range(0, max(len(setting), 1), 32)
         }
-        self._word_count = _FIXED_WORDS + len(self._words)
+        self._word_count = _FIRST_SETTING + len(self._words)
         self._word_bits = (self._word_count - 1).bit_length()
 
     def elaborate(self, platform: Any) -> Module:
@@ -97,7 +97,7 @@ class Control(wiring.Component):
             for low in range(0, len(bits), 8):
                 with m.If(strobes[low // 8] & (word == index)):
                     m.d.sync += bits[low : low + 8].eq(bus.wdata[low : low + 8])
-        command = strobes[0] & (word == 0)
+        command = strobes[0] & (word == _CONTROL)
         return command & bus.wdata[0], command & bus.wdata[1]
 
     def _run(self, m: Module, start: Value, acknowledge: Value) -> tuple[Value, Value]:
@@ -116,18 +116,20 @@ class Control(wiring.Component):
     def _read(self, m: Module, shadow: Any, cycles: Value, fault: Value) -> None:
         bus = self.s_axil
         address, mapped = self._decode(bus.araddr)
-        word = Signal(2, name="read_word", reset_less=True)
-        is_fixed = Signal(reset_less=True)
-        is_mapped = Signal(reset_less=True)
+        # Two bits choose among the wide words, so that each bit of data takes one LUT.
+        source = Signal(2, reset_less=True)
+        wants_status = Signal(reset_less=True)
+        wants_fault = Signal(reset_less=True)
+        wide = Mux(address[2:].any(), 3, Cat(address == _ID, address == _CYCLES))
         m.d.comb += shadow.addr.eq(address)
         m.d.sync += [
             bus.arready.eq(bus.arvalid & ~bus.arready & ~bus.rvalid & ~bus.awready),
             bus.rvalid.eq(bus.arready | bus.rvalid & ~bus.rready),
-            word.eq(address),
-            is_fixed.eq(~address[2:].any()),
-            is_mapped.eq(mapped),
+            source.eq(Mux(mapped, wide, 0)),
+            wants_status.eq(mapped & (address == _CONTROL)),
+            wants_fault.eq(mapped & (address == _FAULT)),
         ]
-        status = Cat(0, self.irq, ~self.running)
-        fixed = Mux(word[1], Mux(word[0], cycles, fault), Mux(word[0], self._id, status))
+        word = Mux(source[1], Mux(source[0], shadow.data, cycles), Mux(source[0], self._id, 0))
+        status = Mux(wants_status, Cat(0, self.irq, ~self.running), 0)
         with m.If(bus.arready):
-            m.d.sync += bus.rdata.eq(Mux(is_mapped, Mux(is_fixed, fixed, shadow.data), 0))
+            m.d.sync += bus.rdata.eq(word | status | Mux(wants_fault, fault, 0))
