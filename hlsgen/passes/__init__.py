@@ -1,0 +1,46 @@
+"""Analyses and rewrites of the IR. Each rewrite gives a program that the emulator can still run."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from hlsgen.ir import Program, Region
+from hlsgen.options import Options
+from hlsgen.passes.balance_trees import balance_trees
+from hlsgen.passes.drop_dead_code import drop_dead_code
+from hlsgen.passes.expand_integers import expand_integers
+from hlsgen.passes.mask_branches import mask_branches
+from hlsgen.passes.promote_elements import promote_elements
+from hlsgen.passes.reuse_accesses import reuse_accesses
+from hlsgen.passes.shorten_exits import shorten_exits
+from hlsgen.passes.split_arrays import split_arrays
+from hlsgen.passes.unroll_loops import unroll_loops
+
+__all__ = ["optimize"]
+
+
+def optimize(program: Program, options: Options) -> Program:
+    passes = (
+        partial(mask_branches, options=options),
+        unroll_loops,
+        split_arrays,
+        drop_dead_code,
+        shorten_exits,
+        reuse_accesses,
+        *[promote_elements, reuse_accesses] * _loop_depth(program.body),
+        drop_dead_code,
+        partial(expand_integers, target=options.target),
+        drop_dead_code,
+        balance_trees,
+        drop_dead_code,
+    )
+    for rewrite in passes:
+        program = rewrite(program)
+    return program
+
+
+def _loop_depth(region: Region) -> int:
+    depths = (
+        _loop_depth(inner) + (len(op.regions) == 1) for op in region.ops for inner in op.regions
+    )
+    return max(depths, default=0)

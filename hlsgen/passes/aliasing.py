@@ -1,0 +1,111 @@
+"""Whether two accesses of one work-item can touch the same element, and how far apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hlsgen.ir import Const, Op, Value
+from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import array_of, indices_of
+from hlsgen.passes.facts import Facts
+from hlsgen.passes.linear import Linear, Linearizer
+from hlsgen.passes.rewriter import Loop
+
+# An index that moves by less than this cannot wrap around within the iterations in flight.
+_SLOW = 1 << 16
+
+
+@dataclass(frozen=True)
+class Distance:
+    """The fewest iterations between two accesses that conflict."""
+
+    least: int = 1
+    exact: bool = False  # they conflict at this distance always, and at no other
+
+
+class Aliasing:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.linear = Linearizer(facts)
+        self._forms: dict[Op, list[Linear]] = {}
+        self._inner: dict[Op, set[Value]] = {}
+
+    def forms(self, access: Op) -> list[Linear]:
+        if access not in self._forms:
+            self._forms[access] = [self.linear(index) for index in indices_of(access)]
+        return self._forms[access]
+
+    def inner_values(self, loop: Op) -> set[Value]:
+        if loop not in self._inner:
+            self._inner[loop] = Loop(loop).inner_values()
+        return self._inner[loop]
+
+    def same_place(self, first: Op, second: Op) -> bool:
+        return array_of(first) is array_of(second) and self.forms(first) == self.forms(second)
+
+    def may_overlap(self, first: Op, second: Op) -> bool:
+        """Whether their indices can be equal within one iteration of every loop around both."""
+        for one, other in zip(self.forms(first), self.forms(second), strict=True):
+            if one.terms == other.terms:
+                if one.offset != other.offset:
+                    return False
+            elif not self._may_be_zero(one - other):
+                return False
+        return True
+
+    def _may_be_zero(self, form: Linear) -> bool:
+        low, high = form.bounds(self.facts)
+        spacing = min((abs(k) & -abs(k) for k in form.terms.values()), default=1)
+        return high >> 32 >= -(-low >> 32) and form.offset % spacing == 0
+
+    def distance(self, loop: Op, older: Op, younger: Op) -> Distance | None:
+        """For `older` in one iteration and `younger` in a later one; None if they never meet."""
+        found = Distance()
+        same_elsewhere = True
+        for one, other in zip(self.forms(older), self.forms(younger), strict=True):
+            own = self._distance_along(loop, one, other)
+            if own is None or (own.exact and found.exact and own.least != found.least):
+                return None
+            if own.exact or (own.least > found.least and not found.exact):
+                found = own
+            invariant = one == other and not one.terms.keys() & self.inner_values(loop)
+            same_elsewhere &= own.exact or invariant
+        return Distance(found.least, found.exact and same_elsewhere)
+
+    def _distance_along(self, loop: Op, older: Linear, younger: Linear) -> Distance | None:
+        inner = self.inner_values(loop)
+        steps = self._steps(loop, older)
+        # The moving part: what changes by a fixed amount in each iteration.
+        moving = older.only(steps.__contains__)
+        if moving != younger.only(steps.__contains__):
+            moving = Linear()
+        older, younger = older - moving, younger - moving
+        pace = sum(k * steps[value] for value, k in moving.terms.items())
+        # Whatever else changes in the loop may take any of its values in each iteration.
+        loose = [form.only(inner.__contains__) for form in (older, younger)]
+        fixed = (older - loose[0]) - (younger - loose[1])
+        if not loose[0].terms and not loose[1].terms and not pace:
+            return Distance() if self._may_be_zero(fixed) else None
+        parts = [part.bounds(self.facts) for part in (fixed, loose[0], loose[1] * -1)]
+        low, high = sum(part[0] for part in parts), sum(part[1] for part in parts)
+        if max(-low, high) >= 1 << 31 or abs(pace) >= _SLOW:
+            return Distance()
+        if not pace:
+            return Distance() if low <= 0 <= high else None
+        # They meet where pace * distance is between low and high.
+        if pace < 0:
+            pace, low, high = -pace, -high, -low
+        least = max(-(-low // pace), 1)
+        return Distance(least, low == high) if least * pace <= high else None
+
+    def _steps(self, loop: Op, form: Linear) -> dict[Value, int]:
+        """The terms of `form` that count up or down in `loop`, with their steps."""
+        parts, steps = Loop(loop), {}
+        for value in form.terms:
+            if value is parts.counter and isinstance(parts.range[2], Const):
+                steps[value] = parts.range[2].raw
+            elif value in parts.carried and value.type.bits >= 32:
+                added = self.facts.operands(parts.following[parts.carried.index(value)], oc.ADD)
+                if added and added[0] is value and isinstance(added[1], Const):
+                    steps[value] = self.linear(added[1]).offset
+        return steps

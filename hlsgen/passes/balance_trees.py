@@ -1,0 +1,110 @@
+"""Rebuilds chains of one associative integer operation as trees, the recurrence last."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+
+from hlsgen.ir import Const, Op, Opcode, Program, Type, Value, const
+from hlsgen.ir import opcodes as oc
+from hlsgen.passes.facts import Facts
+from hlsgen.passes.recurrences import Recurrences
+from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
+
+_ASSOCIATIVE = (oc.ADD, oc.AND, oc.OR, oc.XOR, oc.MIN, oc.MAX)
+
+
+def balance_trees(program: Program) -> Program:
+    return _Balancer(_Straightener(program).run()).run()
+
+
+def identity(code: Opcode, type: Type) -> Const:
+    return const(type, {oc.AND: -1, oc.MIN: type.max, oc.MAX: type.min}.get(code, 0))
+
+
+class _Reductions(Rewriter):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.facts = Facts.of(program)
+        self.cyclic: set[Value] = set()
+        self.uses: Counter[Value] = Counter()
+        for op in program.body.walk():
+            self.uses.update([*op.args, op.mask])
+            if op.code in LOOPS:
+                loop, recurrences = Loop(op), Recurrences(Loop(op))
+                self.uses.update(loop.body.yields)
+                self.cyclic.update(filter(recurrences.cycles, list(recurrences.sources)))
+
+
+class _Straightener(_Reductions):
+    """`total + x if c else total` becomes `total + (x if c else 0)`, which can join a tree."""
+
+    def visit(self, op: Op) -> Sequence[Value]:
+        b = self.b
+        if not op.code.pure or op.result not in self.cyclic or not op.result.type.is_integer:
+            return super().visit(op)
+        if op.code is oc.SUB and op.args[1] not in self.cyclic:
+            return [b.apply(oc.ADD, self.new(op.args[0]), b.apply(oc.NEG, self.new(op.args[1])))]
+        if op.code is oc.SELECT and op.args[0] not in self.cyclic:
+            condition = self.new(op.args[0])
+            for taken, changed, kept in ((condition, 1, 2), (b.negate(condition), 2, 1)):
+                if update := self._update(op.args[changed], op.args[kept]):
+                    code, term = update
+                    term = b.select(taken, term, identity(code, term.type))
+                    return [b.apply(code, self.new(op.args[kept]), term)]
+        return super().visit(op)
+
+    def _update(self, changed: Value, kept: Value) -> tuple[Opcode, Value] | None:
+        old, new = self.facts.definition.get(changed), self.new(changed)
+        step = self.b.facts.definition.get(new)
+        if not old or not step or step.code not in _ASSOCIATIVE or self.uses[changed] > 1:
+            return None
+        if self.new(kept) not in step.args or kept not in self.cyclic:
+            return None
+        if old.code is not oc.SELECT and sum(arg in self.cyclic for arg in old.args) > 1:
+            return None
+        return step.code, step.args[1 - step.args.index(self.new(kept))]
+
+
+class _Balancer(_Reductions):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._height: dict[Value, int] = {}
+        # Results that only feed the same operation; the root of their chain rebuilds them.
+        self._interior = {
+            arg
+            for op in program.body.walk()
+            if op.code in _ASSOCIATIVE and op.result.type.is_integer
+            for arg in op.args
+            if self.uses[arg] == 1 and self.facts.operands(arg, op.code)
+        }
+
+    def visit(self, op: Op) -> Sequence[Value]:
+        if op.results and op.results[0] in self._interior:
+            return op.results
+        chained = not self._interior.isdisjoint(op.args)
+        results = [self._tree(op)] if chained else super().visit(op)
+        height = max((self._height.get(self.new(arg), 0) for arg in op.args), default=0)
+        for result in results:
+            self._height.setdefault(result, height + (1 if op.code.pure else 100))
+        return results
+
+    def _tree(self, root: Op) -> Value:
+        heap, pending = [], list(root.args)
+        while pending:
+            if (old := pending.pop()) in self._interior:
+                pending += self.facts.definition[old].args
+            else:
+                heap.append(self._entry(self.new(old), old in self.cyclic, len(heap)))
+        heapq.heapify(heap)
+        while len(heap) > 1:
+            first, second = heapq.heappop(heap), heapq.heappop(heap)
+            value = self.b.apply(root.code, first[-1], second[-1])
+            self._height.setdefault(value, max(first[2], second[2]) + 1)
+            heapq.heappush(heap, self._entry(value, first[0] or second[0], first[3]))
+        return heap[0][-1]
+
+    def _entry(self, value: Value, cyclic: bool, tie: int) -> tuple[bool, int, int, int, Value]:
+        height = -1 if isinstance(value, Const) else self._height.get(value, 0)
+        return cyclic, self.b.depth(value), height, tie, value
