@@ -58,9 +58,10 @@ class Control(wiring.Component):
         m = Module()
         # Reading the settings back from a copy in RAM is much smaller than a multiplexer.
         # A read and a write never meet in it, so it needs no collision logic.
-        m.submodules.shadow = shadow = memory.Memory(
-            shape=32, depth=1 << self._word_bits, init=[], attrs={"no_rw_check": 1}
+        shadow: Any = memory.Memory(
+            shape=32, depth=1 << self._word_bits, init=[], attrs={"no_rw_check": "1"}
         )
+        m.submodules.shadow = shadow
         start, acknowledge = self._write(m, shadow.write_port(granularity=8))
         cycles, fault = self._run(m, start, acknowledge)
         self._read(m, shadow.read_port(), cycles, fault)

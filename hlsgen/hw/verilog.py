@@ -6,7 +6,7 @@ import re
 import sys
 from typing import Any
 
-from amaranth.back import rtlil
+from amaranth.back import rtlil  # type: ignore[attr-defined]
 from amaranth.hdl import ClockDomain, Fragment, Value
 from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
@@ -32,8 +32,8 @@ def convert(component: wiring.Component, name: str) -> str:
 
     Inner modules are called `name__path`. Texts of different names can be concatenated.
     """
-    sync = ClockDomain("sync")
-    fragment = Fragment.get(component, None)
+    sync: Any = ClockDomain("sync")
+    fragment = Fragment.get(component, None)  # type: ignore[no-untyped-call]
     fragment.add_domains(sync)
     ports: dict[str, Any] = {
         "clk": (sync.clk, PortDirection.Input),

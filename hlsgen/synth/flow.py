@@ -124,7 +124,9 @@ def _place(nextpnr: Program, folder: Path, chip: Chip, clock: float, seed: int) 
 def _describe_path(paths: list[Any]) -> str:
     """The slowest path between flip-flops: a line for each net, with its time of arrival."""
     clocked = [path["path"] for path in paths if path["from"] == path["to"] != "<async>"]
-    steps = max(clocked, key=lambda path: sum(step["delay"] for step in path), default=[])
+    steps: list[Any] = max(
+        clocked, key=lambda path: sum(step["delay"] for step in path), default=[]
+    )
     lines, time, routing = [], 0.0, 0.0
     for step in steps:
         time += step["delay"]

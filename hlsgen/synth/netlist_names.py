@@ -44,9 +44,9 @@ def _source_names(module: dict[str, Any]) -> dict[int, str]:
 
 def _feeders(module: dict[str, Any]) -> dict[int, list[int]]:
     """For each net, the inputs of the cell that drives it."""
-    feeders = {}
+    feeders: dict[int, list[int]] = {}
     for cell in module["cells"].values():
-        pins = collections.defaultdict(list)
+        pins: dict[str, list[int]] = collections.defaultdict(list)
         for pin, bits in cell["connections"].items():
             pins[cell["port_directions"][pin]] += [bit for bit in bits if isinstance(bit, int)]
         feeders |= dict.fromkeys(pins["output"], pins["input"])

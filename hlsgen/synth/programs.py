@@ -16,7 +16,8 @@ from hlsgen.tools import find_tool, fingerprint, run_tool
 class Program:
     name: str
     command: tuple[str, ...]
-    version: str
+    origin: str  # for people
+    version: str  # for the cache
 
     def run(self, folder: Path, *arguments: str) -> None:
         """Paths must be relative to `folder`: YoWASP's sandbox has a `/tmp` of its own."""
@@ -31,7 +32,7 @@ def find_program(name: str) -> Program:
     if chosen := os.environ.get(variable):
         if not (path := find_tool(chosen)):
             raise ToolError(f"{variable} is set to {chosen!r}, but there is no such program")
-        return Program(name, (str(path),), fingerprint(path))
+        return Program(name, (str(path),), str(path), fingerprint(path))
     try:
         version = metadata.version(f"yowasp-{name}")
     except metadata.PackageNotFoundError:
@@ -39,4 +40,4 @@ def find_program(name: str) -> Program:
     script = (
         f"import sys, yowasp_{identifier} as tool; sys.exit(tool.run_{identifier}(sys.argv[1:]))"
     )
-    return Program(name, (sys.executable, "-c", script), f"yowasp-{name} {version}")
+    return Program(name, (sys.executable, "-c", script), f"{version}, YoWASP", version)

@@ -1,0 +1,47 @@
+# Every target sets up what it needs. Nothing has to be activated.
+PYTHON ?= python3
+CONDA ?= $(shell for tool in micromamba mamba conda; do command -v $$tool >/dev/null && echo $$tool && break; done)
+CONDA_PACKAGES := python=3.11 pip uv verilator=5.052 iverilog=13
+JOBS ?= 2
+
+BIN := .venv/bin
+
+.PHONY: setup test lint demo bench random clean
+
+setup: .venv/installed
+
+test: setup
+	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
+
+lint: setup
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+
+demo: setup
+	$(BIN)/python -m examples.demo $(ARGS)
+
+bench: setup
+	$(BIN)/python -m benchmarks $(ARGS)
+
+random: setup
+	$(BIN)/python -m tests.random_kernels $(ARGS)
+
+clean:
+	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache
+
+.venv/created:
+	rm -rf .venv
+ifneq ($(CONDA),)
+	$(CONDA) create --yes --quiet --prefix ./.venv --override-channels --channel conda-forge $(CONDA_PACKAGES)
+else
+	$(PYTHON) -m venv .venv
+endif
+	touch $@
+
+.venv/installed: .venv/created pyproject.toml
+	if [ -x $(BIN)/uv ]; then $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"; \
+	else $(BIN)/python -m pip install --quiet --editable ".[dev]"; fi
+	@PATH="$(BIN):$$PATH"; command -v verilator >/dev/null || command -v iverilog >/dev/null || \
+	echo "No simulator was found. Install one with: sudo apt install iverilog (macOS: brew install icarus-verilog)"
+	touch $@

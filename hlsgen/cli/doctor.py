@@ -1,0 +1,63 @@
+"""Which tools are here, and how to get the others."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+
+from hlsgen.errors import ToolError
+from hlsgen.runtime import builds, cosimulation
+from hlsgen.synth.programs import find_program
+from hlsgen.tools import run_tool
+
+
+@dataclass(frozen=True)
+class Finding:
+    tool: str
+    purpose: str
+    found: bool
+    detail: str  # the version and the place, or how to get it
+
+    def __str__(self) -> str:
+        return f"{'ok' if self.found else 'missing':8}{self.tool:15}{self.purpose:17}{self.detail}"
+
+
+def examine() -> list[Finding]:
+    checks: list[tuple[str, str, Callable[[], str]]] = [
+        ("verilator", "fast simulation", _verilator),
+        ("iverilog", "slow simulation", _icarus),
+        ("cocotb", "any simulation", _cocotb),
+    ]
+    for name in ("yosys", "nextpnr-ecp5", "nextpnr-ice40"):
+        checks.append((name, "synthesis", functools.partial(_program, name)))
+    findings = []
+    for tool, purpose, check in checks:
+        try:
+            findings.append(Finding(tool, purpose, True, check()))
+        except ToolError as error:
+            findings.append(Finding(tool, purpose, False, str(error)))
+    return findings
+
+
+def _verilator() -> str:
+    builds.check_verilator()
+    path = builds.require("verilator")
+    return f"{run_tool('Verilator', [path, '--version']).split()[1]}, {path}"
+
+
+def _icarus() -> str:
+    builds.require("icarus", "vvp")
+    path = builds.require("icarus")
+    banner = run_tool("iverilog", [path, "-V"]).partition("\n")[0]
+    return f"{banner.removeprefix('Icarus Verilog version ').partition(' ')[0]}, {path}"
+
+
+def _cocotb() -> str:
+    cosimulation.environment()
+    return metadata.version("cocotb")
+
+
+def _program(name: str) -> str:
+    return find_program(name).origin

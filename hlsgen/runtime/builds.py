@@ -1,0 +1,162 @@
+"""Compiles the testbench around a design, for Verilator or Icarus, and caches the result."""
+
+from __future__ import annotations
+
+import functools
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from hlsgen.cache import cached
+from hlsgen.errors import ToolError
+from hlsgen.progress import progress
+from hlsgen.runtime import cosimulation
+from hlsgen.runtime.cosimulation import BENCH, TOP
+from hlsgen.runtime.device import Image
+from hlsgen.tools import find_tool, fingerprint, run_tool
+
+PROGRAMS = {"verilator": "verilator", "icarus": "iverilog"}
+OLDEST_VERILATOR = "5.036"  # cocotb's own limit
+
+_SOURCES = ("testbench.sv", "memory.sv", "channel_monitor.sv", "design.v")
+_VERILATOR_FLAGS = (
+    *("--cc", "--prefix", "Vtop", "--top-module", TOP, "--Mdir", ".", "--no-timing"),
+    *("-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-assert", "--output-split", "0"),
+    *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
+)
+_CXX_FLAGS = ("-std=gnu++17", "-O1", "-w", "-faligned-new", "-DVERILATOR=1", "-DVL_TIME_CONTEXT")
+_RUNTIME = ("verilated", "verilated_dpi", "verilated_threads", "verilated_vcd_c", "verilated_vpi")
+
+
+def install_hint(simulator: str) -> str:
+    return f"conda install -c conda-forge {PROGRAMS[simulator]}"
+
+
+def require(simulator: str, program: str | None = None) -> Path:
+    program = program or PROGRAMS[simulator]
+    if not (path := find_tool(program)):
+        raise ToolError(f"{program} was not found; get it with `{install_hint(simulator)}`")
+    return path
+
+
+def simulation_command(simulator: str, image: Image, *, trace: bool) -> tuple[str, ...]:
+    """The command that starts cocotb on the design. A trace goes to `trace.vcd`."""
+    if simulator == "icarus":
+        flags = ("+trace", "-vcd") if trace else ("-none",)
+        vvp, library = require("icarus", "vvp"), cosimulation.vpi_library("icarus")
+        return str(vvp), "-n", "-m", str(library), str(_icarus_build(image)), *flags
+    return (str(verilator_build(image, BENCH / "main.cpp", trace=trace)),)
+
+
+@functools.cache
+def _recipe() -> str:
+    files = [Path(__file__), *sorted(path for path in BENCH.iterdir() if path.is_file())]
+    return "".join(path.read_text("utf-8") for path in files)
+
+
+def _defines(image: Image) -> list[str]:
+    interface = image.interface
+    sizes = f"-DBUS_WIDTH={interface.bus_width}", f"-DID_WIDTH={interface.id_width}"
+    return [f"-DDESIGN={interface.name}", *sizes]
+
+
+def _cached_build(
+    kind: str, image: Image, inputs: list[str], make: Callable[[Path], object]
+) -> Path:
+    """The file `simulation`, which `make` leaves in a folder of the sources."""
+
+    def build(entry: Path) -> None:
+        with (
+            progress(f"building the simulation of {image.interface.name}"),
+            tempfile.TemporaryDirectory(prefix="hlsgen-") as scratch,
+        ):
+            folder = Path(scratch)
+            for source in BENCH.glob("*.sv*"):
+                shutil.copyfile(source, folder / source.name)
+            (folder / "design.v").write_text(image.verilog, "utf-8")
+            make(folder)
+            shutil.move(folder / "simulation", entry)
+
+    return cached(kind, [image.verilog, *_defines(image), _recipe(), *inputs], build) / "simulation"
+
+
+def _icarus_build(image: Image) -> Path:
+    iverilog = require("icarus")
+    command = [str(iverilog), "-g2012", "-s", TOP, "-o", "simulation", *_defines(image), *_SOURCES]
+    return _cached_build(
+        "icarus",
+        image,
+        [fingerprint(iverilog)],
+        lambda folder: run_tool("iverilog", command, folder=folder, env={"TMPDIR": "."}),
+    )
+
+
+def verilator_build(image: Image, main: Path, *, trace: bool = False) -> Path:
+    """An executable of the testbench, driven by the C++ file `main`."""
+    verilator, library = require("verilator"), cosimulation.vpi_library("verilator")
+
+    def make(folder: Path) -> None:
+        compiler = _compiler(verilator)
+        runtime = _verilator_runtime(verilator)
+        flags = [*_VERILATOR_FLAGS, "--vpi", *["--trace"] * trace, *_defines(image)]
+        run_tool("Verilator", [verilator, *flags, *_SOURCES], folder=folder)
+        shutil.copyfile(main, folder / "main.cpp")
+        # One translation unit: the headers cost more than most of the files.
+        files = sorted(path.name for path in folder.glob("*.cpp"))
+        (folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in files))
+        command = [
+            *compiler,
+            *("-include", str(runtime / "precompiled.h"), f"-DVM_TRACE={trace:d}", "all.cc"),
+            *("-s", "-o", "simulation", str(runtime / "runtime.o"), str(library), "-pthread"),
+            *("-rdynamic", "-Xlinker", "-rpath", "-Xlinker", str(library.parent)),
+        ]
+        run_tool("The C++ compiler", command, folder=folder, env={"TMPDIR": "."})
+
+    inputs = [fingerprint(verilator), fingerprint(library), main.read_text("utf-8"), str(trace)]
+    return _cached_build("verilator", image, inputs, make)
+
+
+@functools.cache
+def _compiler(verilator: Path) -> tuple[str, ...]:
+    """The C++ compiler that Verilator was set up with, and its flags."""
+    version = run_tool("Verilator", [verilator, "--version"]).split()[1]
+    if version < OLDEST_VERILATOR:
+        raise ToolError(
+            f"Verilator {version} is too old for cocotb, which needs {OLDEST_VERILATOR}; "
+            f"get a newer one with `{install_hint('verilator')}`"
+        )
+    root = run_tool("Verilator", [verilator, "--getenv", "VERILATOR_ROOT"]).strip()
+    include = Path(root, "include")
+    configured = re.findall(r"^CXX = (\S+)$", (include / "verilated.mk").read_text("utf-8"), re.M)
+    compiler = next(filter(None, map(find_tool, [*configured, "c++", "g++", "clang++"])), None)
+    if not compiler:
+        raise ToolError(
+            "Verilator needs a C++ compiler; "
+            "get one with `conda install -c conda-forge cxx-compiler`"
+        )
+    return str(compiler), *_CXX_FLAGS, f"-I{include}", f"-I{include / 'vltstd'}"
+
+
+def check_verilator() -> None:
+    """Raises `ToolError` unless Verilator can build a simulation."""
+    _compiler(require("verilator"))
+
+
+def _verilator_runtime(verilator: Path) -> Path:
+    """A folder with what all designs share: `runtime.o`, and the precompiled headers."""
+    compiler = _compiler(verilator)
+    storage, header = (
+        (BENCH / name).read_text("utf-8") for name in ("storage.cpp", "precompiled.h")
+    )
+    source = "".join(f'#include "{name}.cpp"\n' for name in _RUNTIME) + storage
+
+    def build(entry: Path) -> None:
+        (entry / "runtime.cpp").write_text(source, "utf-8")
+        (entry / "precompiled.h").write_text(header, "utf-8")
+        for arguments in (["-c", "runtime.cpp"], ["-x", "c++-header", "precompiled.h"]):
+            run_tool("The C++ compiler", [*compiler, *arguments], folder=entry, env={"TMPDIR": "."})
+
+    tools = fingerprint(verilator), fingerprint(Path(compiler[0]))
+    return cached("verilator-runtime", [*tools, *compiler, source, header], build)
