@@ -62,7 +62,7 @@ def check_launch(
     """The launch, or a `LaunchError` that names what is wrong with it."""
     _check_count(program, len(args))
     written = queries.written_arrays(program)
-    arguments = {
+    arguments: dict[ir.Value | ir.Array, Any] = {
         param: _array(param, arg, param in written)
         if isinstance(param, ir.Array)
         else _scalar(param, arg)
@@ -99,11 +99,11 @@ def _scalar(param: ir.Value, value: Any) -> int:
     if isinstance(value, np.bool_ | np.ndarray) and value.ndim == 0:
         value = value.item()
     type = param.type
-    if not isinstance(value, Real if type.is_float else Integral):
+    if type.is_float and isinstance(value, Real):
+        return _float_bits(param, value)
+    if not isinstance(value, Integral):
         expected = {"f": "a number", "b": "True or False"}.get(type.kind, "a whole number")
         raise LaunchError(f"`{param.name}` is {type}: it needs {expected}, not {_describe(value)}")
-    if type.is_float:
-        return _float_bits(param, value)
     if not type.min <= int(value) <= type.max:
         raise LaunchError(
             f"`{param.name}` is {_describe(int(value))}, which is out of range for {type} "

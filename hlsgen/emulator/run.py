@@ -1,0 +1,87 @@
+"""One launch, from its arguments to its results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hlsgen import ir
+from hlsgen.emulator.lockstep import Lockstep
+from hlsgen.emulator.machine import Machine
+from hlsgen.errors import LaunchError
+from hlsgen.ir import queries
+from hlsgen.lang.kernel import Kernel
+from hlsgen.launch import DeviceBuffer, Launch, check_launch
+from hlsgen.options import Options
+
+
+def emulate(
+    kernel: Kernel,
+    /,
+    *args: object,
+    global_size: object = None,
+    local_size: object = None,
+    **options: Any,
+) -> None:
+    """Runs a kernel or a task without hardware tools, and updates its arrays in place.
+
+    Raises `KernelFault` for a bad index, a failed `assert`, a data race, work-items that wait at
+    different barriers, or the use of an undefined value. The arrays are then as they were.
+    """
+    if not isinstance(kernel, Kernel):
+        raise LaunchError(
+            f"`emulate` needs a kernel, not a {type(kernel).__name__}: "
+            "decorate the function with `@hlsgen.kernel` or `@hlsgen.task`"
+        )
+    chosen = kernel.options.override(**options)
+    launch = check_launch(kernel.program, chosen, args, global_size, local_size)
+    run_program(kernel.program, chosen, launch)
+
+
+def run_program(
+    program: ir.Program, options: Options, launch: Launch, *, checks: bool = True
+) -> None:
+    """Runs any stage of the IR. Without `checks`, only a bad index or a CHECK is reported."""
+    with _transaction(program, launch) as arrays, np.errstate(all="ignore"):
+        machine = Machine(program, options, launch, arrays, checks)
+        engine = Lockstep(machine)
+        try:
+            for items in machine.batches():
+                engine.run(items)
+        finally:
+            machine.output.flush()
+
+
+@contextmanager
+def _transaction(program: ir.Program, launch: Launch) -> Iterator[dict[ir.Array, NDArray[Any]]]:
+    """The global arrays, in C order and native bytes. Changes last only if the block succeeds."""
+    written = queries.written_arrays(program)
+    used = written | queries.read_arrays(program)
+    working: dict[ir.Array, NDArray[Any]] = {}
+    outputs = []
+    for param, given in launch.arguments.items():
+        if not isinstance(param, ir.Array) or param not in used:
+            continue
+        if isinstance(given, DeviceBuffer) and param in written:
+            raise LaunchError(
+                f"`{param.name}` is a device buffer, which the emulator cannot write; "
+                "pass its `.numpy()`"
+            )
+        array = given.numpy() if isinstance(given, DeviceBuffer) else np.asarray(given)
+        dtype = param.element.dtype
+        working[param] = np.require(array, dtype, ["C", "A"]).view(dtype)
+        if param in written:
+            outputs.append((array, working[param], array.copy()))
+    try:
+        yield working
+        for array, result, _ in outputs:
+            if not np.may_share_memory(array, result):
+                array[...] = result
+    except BaseException:
+        for array, _, original in outputs:
+            array[...] = original
+        raise
