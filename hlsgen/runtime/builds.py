@@ -26,7 +26,8 @@ _VERILATOR_FLAGS = (
     *("-O3", "--x-assign", "fast", "--x-initial", "fast", "--no-assert", "--output-split", "0"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
 )
-_CXX_FLAGS = ("-std=gnu++17", "-O1", "-w", "-faligned-new", "-DVERILATOR=1", "-DVL_TIME_CONTEXT")
+# The precompiled header is used only where these are all the same.
+_CXX_FLAGS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVERILATOR=1", "-DVL_TIME_CONTEXT")
 _RUNTIME = ("verilated", "verilated_dpi", "verilated_threads", "verilated_vcd_c", "verilated_vpi")
 
 
@@ -47,7 +48,7 @@ def simulation_command(simulator: str, image: Image, *, trace: bool) -> tuple[st
         flags = ("+trace", "-vcd") if trace else ("-none",)
         vvp, library = require("icarus", "vvp"), cosimulation.vpi_library("icarus")
         return str(vvp), "-n", "-m", str(library), str(_icarus_build(image)), *flags
-    return (str(verilator_build(image, BENCH / "main.cpp", trace=trace)),)
+    return (str(_verilator_build(image, trace)),)
 
 
 @functools.cache
@@ -93,8 +94,7 @@ def _icarus_build(image: Image) -> Path:
     )
 
 
-def verilator_build(image: Image, main: Path, *, trace: bool = False) -> Path:
-    """An executable of the testbench, driven by the C++ file `main`."""
+def _verilator_build(image: Image, trace: bool) -> Path:
     verilator, library = require("verilator"), cosimulation.vpi_library("verilator")
 
     def make(folder: Path) -> None:
@@ -102,19 +102,19 @@ def verilator_build(image: Image, main: Path, *, trace: bool = False) -> Path:
         runtime = _verilator_runtime(verilator)
         flags = [*_VERILATOR_FLAGS, "--vpi", *["--trace"] * trace, *_defines(image)]
         run_tool("Verilator", [verilator, *flags, *_SOURCES], folder=folder)
-        shutil.copyfile(main, folder / "main.cpp")
+        shutil.copyfile(BENCH / "main.cpp", folder / "main.cpp")
         # One translation unit: the headers cost more than most of the files.
         files = sorted(path.name for path in folder.glob("*.cpp"))
         (folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in files))
         command = [
             *compiler,
             *("-include", str(runtime / "precompiled.h"), f"-DVM_TRACE={trace:d}", "all.cc"),
-            *("-s", "-o", "simulation", str(runtime / "runtime.o"), str(library), "-pthread"),
+            *("-s", "-o", "simulation", str(runtime / "runtime.o"), str(library)),
             *("-rdynamic", "-Xlinker", "-rpath", "-Xlinker", str(library.parent)),
         ]
         run_tool("The C++ compiler", command, folder=folder, env={"TMPDIR": "."})
 
-    inputs = [fingerprint(verilator), fingerprint(library), main.read_text("utf-8"), str(trace)]
+    inputs = [fingerprint(verilator), fingerprint(library), str(trace)]
     return _cached_build("verilator", image, inputs, make)
 
 

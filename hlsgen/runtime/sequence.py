@@ -56,8 +56,10 @@ def run(
         for array in arrays:
             link.write_memory(array.extent.start, array.to_bytes())
         _write_settings(link, interface, _settings(launch, arrays))
-        cycles = _execute(link, interface, max_cycles)
+        cycles, fault = _execute(link, interface, max_cycles)
         results = [link.read_memory(array.extent.start, len(array.extent)) for array in outputs]
+    if fault:
+        raise KernelFault(interface.faults[fault - 1])
     _update(outputs, results)
     return Run(cycles)
 
@@ -128,16 +130,15 @@ def _write_settings(link: Link, interface: Interface, values: dict[str, int]) ->
             )
 
 
-def _execute(link: Link, interface: Interface, max_cycles: int | None) -> int:
+def _execute(link: Link, interface: Interface, max_cycles: int | None) -> tuple[int, int]:
+    """The run's cycles, and its fault number."""
     offsets = interface.registers
     link.write_register(offsets["control"], START)
     done = link.wait(max_cycles)
     cycles = link.read_register(offsets["cycles"])
     if not done or (max_cycles is not None and cycles > max_cycles):
         raise Timeout(f"`{interface.name}` was still running after max_cycles={max_cycles}")
-    if fault := link.read_register(offsets["fault"]):
-        raise KernelFault(interface.faults[fault - 1])
-    return cycles
+    return cycles, link.read_register(offsets["fault"])
 
 
 def _update(outputs: list[_Placed], results: list[NDArray[np.uint8]]) -> None:
