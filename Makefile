@@ -2,6 +2,7 @@
 PYTHON ?= python3
 CONDA ?= $(shell for tool in micromamba mamba conda; do command -v $$tool >/dev/null && echo $$tool && break; done)
 CONDA_PACKAGES := python=3.11 pip uv verilator=5.052 iverilog=13
+CONDA_CREATE = $(CONDA) create $(CONDA_PACKAGES) --yes --quiet --override-channels --channel conda-forge
 JOBS ?= 2
 
 BIN := .venv/bin
@@ -32,10 +33,14 @@ clean:
 
 .venv/created:
 	rm -rf .venv
-ifneq ($(CONDA),)
-	$(CONDA) create --yes --quiet --prefix ./.venv --override-channels --channel conda-forge $(CONDA_PACKAGES)
-else
+ifeq ($(CONDA),)
 	$(PYTHON) -m venv .venv
+else ifeq ($(words $(CURDIR)),1)
+	$(CONDA_CREATE) --prefix ./.venv
+else
+# The simulators do not work from a path with a space, so .venv is a link to the cache.
+	prefix="$${XDG_CACHE_HOME:-$$HOME/.cache}/hlsgen-venv-$$(pwd | cksum | cut -d' ' -f1)" && \
+	rm -rf "$$prefix" && $(CONDA_CREATE) --prefix "$$prefix" && ln -s "$$prefix" .venv
 endif
 	touch $@
 
