@@ -1,0 +1,1 @@
+"""Seeded random kernels, compared across plain Python, the emulator, the passes and the Verilog."""

@@ -1,0 +1,102 @@
+"""Runs a case on one stage of the compiler, and compares it with the oracle."""
+
+import importlib
+import re
+import runpy
+import tempfile
+import traceback
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import hlsgen as hg
+from hlsgen.emulator import emulate, run_program
+from hlsgen.errors import KernelFault
+from hlsgen.ir.verify import verify
+from hlsgen.launch import check_launch
+
+from .oracle import Fault, expected_results
+
+MAX_CYCLES = 400_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str  # a smaller case must fail in the same way
+    detail: str
+
+
+def on_emulator(kernel, args, case):
+    verify(kernel.program)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "signed overflow|division by zero")
+        emulate(kernel, *args, global_size=case.global_size, **case.options)
+
+
+def after_passes(kernel, args, case):
+    options = kernel.options.override(**case.options)
+    program = importlib.import_module("hlsgen.passes").optimize(kernel.program, options)
+    verify(program)
+    launch = check_launch(program, options, args, case.global_size)
+    run_program(program, options, launch, checks=False)
+
+
+def in_verilog(kernel, args, case, simulator="icarus"):
+    design = hg.compile(kernel, **case.options)
+    device = hg.Simulator(simulator, **case.memory)
+    design.run(*args, global_size=case.global_size, device=device, max_cycles=MAX_CYCLES)
+
+
+STAGES = {"emulator": on_emulator, "passes": after_passes, "verilog": in_verilog}
+
+
+def check(case, stage):
+    """How `stage` gets the case wrong, or None. Raises `Invalid` if the case is at fault."""
+    try:
+        expected, must_fault = expected_results(case), False
+    except Fault:
+        expected, must_fault = case.used_arguments, True
+    actual = {name: value.copy() for name, value in case.used_arguments.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "random_kernel.py")
+        path.write_text(case.source)
+        try:
+            stage(runpy.run_path(str(path))["kernel"], list(actual.values()), case)
+        except Exception as error:
+            if not (must_fault and isinstance(error, KernelFault)):
+                return _crash(error)
+        else:
+            if must_fault:
+                return Failure("missed fault", "a KernelFault was due")
+    for name, values in expected.items():
+        if wrong := np.argwhere(np.atleast_1d(actual[name] != values)).tolist():
+            at = tuple(wrong[0])
+            detail = f"{name}{wrong[0]} is {actual[name][at]}, not {values[at]}"
+            return Failure("wrong result", f"{detail} ({len(wrong)} of {values.size} differ)")
+    return None
+
+
+def _crash(error):
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    message = str(getattr(error, "message", error)).partition("\n")[0]
+    gist = re.sub(r"\S*\.py\S*|`.*?`|\d+", "", message).strip()[:30]
+    detail = "".join(traceback.format_exception(error, limit=-4))
+    return Failure(f"{type(error).__name__} in {place.name}: {gist}", detail)
+
+
+def report(case, failure):
+    """A script that shows the failure, and what went wrong as comments."""
+    lines = [case.source]
+    for name, value in case.used_arguments.items():
+        array = f"np.array({value.tolist()}, np.{value.dtype})"
+        lines.append(f"{name} = {array if value.ndim else value.item()}")
+    args = "".join(f"{name}, " for name in case.used_arguments)
+    lines += [
+        f"design = hg.compile(kernel, **{case.options})",
+        f"device = hg.Simulator('icarus', **{case.memory})",
+        f"design.run({args}global_size={case.global_size}, device=device)",
+        *(f"# {line}" for line in [failure.kind, *failure.detail.splitlines()]),
+    ]
+    return "\n".join(lines)
