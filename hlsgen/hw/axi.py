@@ -32,7 +32,7 @@ def _signature(
         ("ar", Out, In, address),
         ("r", In, Out, {**identity, "data": bus_width, "resp": 2, **last}),
     )
-    members = {}
+    members: dict[str, wiring.Member] = {}
     for channel, forward, backward, fields in channels:
         members |= {channel + field: forward(width) for field, width in fields.items()}
         members |= {channel + "valid": forward(1), channel + "ready": backward(1)}

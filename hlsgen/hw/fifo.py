@@ -28,17 +28,19 @@ class Fifo(wiring.Component):
     An item comes out 1 cycle after it went in at a depth up to 2, 2 cycles after up to
     `LUT_RAM_DEPTH`, and 3 cycles after beyond that. A power of two wastes no RAM.
     `i.ready`, `o.valid` and `o.payload` are registers. `empty` is high when nothing is inside.
+    `ready_next` is high only if `i.ready` will be high in the next cycle.
     """
 
     i: stream.Interface
     o: stream.Interface
     empty: Signal
+    ready_next: Signal
 
     def __init__(self, shape: ShapeLike, depth: int) -> None:
         self._width = Shape.cast(shape).width
         self._depth = depth
         port = stream.Signature(shape)
-        super().__init__({"i": In(port), "o": Out(port), "empty": Out(1)})
+        super().__init__({"i": In(port), "o": Out(port), "empty": Out(1), "ready_next": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -56,13 +58,14 @@ class Fifo(wiring.Component):
         with m.If(advance):
             m.d.sync += head.eq(Mux(room, self.i.payload, spare))
         m.d.sync += self.o.valid.eq(~advance | ~room | self.i.valid)
-        m.d.sync += room.eq(advance | (room & ~self.i.valid))
+        m.d.comb += self.ready_next.eq(advance | (room & ~self.i.valid))
+        m.d.sync += room.eq(self.ready_next)
         m.d.comb += [self.i.ready.eq(room), self.empty.eq(~self.o.valid)]
         return head
 
     def _ring(self, m: Module, advance: Value) -> Value:
         # Block RAM is slow to give its word, so a register follows it.
-        deep = self._depth > LUT_RAM_DEPTH
+        deep = self._depth > LUT_RAM_DEPTH and self._width > 0
         bits = (self._depth - 1 - deep).bit_length()
         write_at, read_at = Signal(bits), Signal(bits)
         room, stored, fetched = Signal(init=1), Signal(), Signal()
@@ -74,7 +77,8 @@ class Fifo(wiring.Component):
         with m.If(pop):
             m.d.sync += read_at.eq(_successor(read_at))
         m.d.sync += stored.eq(push | (stored & ~(fetch & (_successor(read_at) == write_at))))
-        m.d.sync += room.eq(pop | (room & ~(self.i.valid & (_successor(write_at) == read_at))))
+        m.d.comb += self.ready_next.eq(room & (_successor(write_at) != read_at))
+        m.d.sync += room.eq(pop | self.ready_next | (room & ~self.i.valid))
         with m.If(fetch):
             m.d.sync += fetched.eq(stored)
         m.d.sync += self.o.valid.eq(~advance | (fetched if deep else stored))
@@ -83,9 +87,9 @@ class Fifo(wiring.Component):
         head = Signal(self._width, reset_less=True)
         if self._width:
             # A word that is read as it is written is never used, so synthesis need not guard it.
-            m.submodules.ram = ram = memory.Memory(
-                shape=self._width, depth=1 << bits, init=[], attrs={"no_rw_check": 1}
-            )
+            attrs = {"no_rw_check": "1"} | ({"ram_style": "block"} if deep else {})
+            ram = memory.Memory(shape=self._width, depth=1 << bits, init=[], attrs=attrs)
+            m.submodules.ram = ram
             writer, reader = ram.write_port(), ram.read_port()
             # The free slot is written whatever `i.valid` says, which keeps that late signal away.
             m.d.comb += [writer.addr.eq(write_at), writer.data.eq(self.i.payload)]

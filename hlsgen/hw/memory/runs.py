@@ -1,0 +1,12 @@
+"""Finds the neighbours in a scattered request that lie in one word."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from amaranth import Cat, Value
+
+
+def joins_previous(words: list[Value], mask: Value) -> Value:
+    """A bit for each element but the first: it is active, in the word of an active one before it."""
+    return Cat(left == right for left, right in pairwise(words)) & mask[1:] & mask[:-1]
