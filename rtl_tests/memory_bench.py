@@ -243,7 +243,8 @@ class Bench:
         return self.now - began
 
     async def _tick_before(self, deadline):
-        assert self.now < deadline, "the port hangs"
+        left = [(len(unit.todo), len(unit.waiting)) for unit in self.units]
+        assert self.now < deadline, f"the port hangs, with {left} requests unsent and unanswered"
         await self.tick()
 
     def words(self, number):

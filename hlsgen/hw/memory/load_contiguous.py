@@ -40,7 +40,7 @@ def load_window(
     _find_missing(m, g, request, scanner.i, reader.issued if g.ordered else C(0))
 
     stages = Stages(m, scanner.o.valid, reader.i.ready)
-    slide = Mux(pick.first, pick.common.slide, 0)
+    slide = pick.common.slide & pick.first.replicate(len(slides))
     word, active, tags = stages.step(
         word=(pick.common.word + pick.position)[: g.word_bits],
         active=pick.active,
