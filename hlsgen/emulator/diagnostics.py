@@ -49,7 +49,7 @@ class Diagnostics:
         return KernelFault("\n".join([*lines, f"  {hint}"] if hint else lines))
 
     def failed_check(self, op: ir.Op, item: int) -> KernelFault:
-        return self.fault(op, f"{op.attr}, in {self.name(item)}")
+        return self.fault(op, f"{self.name(item)} failed a check: {op.attr}")
 
     def bad_index(
         self, op: ir.Op, item: int, indices: Sequence[Any], shape: tuple[int, ...]

@@ -6,9 +6,12 @@ spelled out, because an evaluator takes a microsecond; the tests hold each again
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from hlsgen import ir
 from hlsgen.emulator import arithmetic
@@ -125,8 +128,12 @@ def _function(op: ir.Op) -> Callable[..., Any]:
 
     if op.code in _FLOAT_TESTS:
         return getattr(math, op.code.name)  # type: ignore[no-any-return]
+    if op.code is oc.FMA and op.result.type != ir.F64:
+        return functools.partial(_fused_in_double, convert, evaluated)
+    if isinstance(op.code.evaluate, np.ufunc) and op.result.type.is_float:
+        return op.code.evaluate
     native = getattr(math, op.code.name, None)
-    if native is None or (op.code.exact and op.code is not oc.SQRT):
+    if native is None or op.code.exact:
         return evaluated
 
     def approximated(*args: Any) -> Any:
@@ -136,3 +143,12 @@ def _function(op: ir.Op) -> Callable[..., Any]:
             return evaluated(*args)
 
     return approximated
+
+
+def _fused_in_double(narrow: Any, exactly: Any, a: Any, b: Any, c: Any) -> Any:
+    """Rounding twice is harmless, unless the first lands halfway between two narrow floats."""
+    wide = float(a) * float(b) + float(c)
+    result = narrow(wide)
+    mirrored = 2 * wide - float(result)
+    halfway = mirrored != wide and float(narrow(mirrored)) == mirrored
+    return exactly(a, b, c) if halfway else result

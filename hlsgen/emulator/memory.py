@@ -98,8 +98,10 @@ class Memory:
 
     def _address(self, op: ir.Op, items: Items, indices: Sequence[Any]) -> Any:
         extents = self.extents(op)
-        wide = [index.astype(np.intp) for index in indices]
-        limits = [(index.view(np.uintp), n) for index, n in zip(wide, extents, strict=True)]
+        narrow = len(self.data) <= ir.I32.max and all(index.itemsize <= 4 for index in indices)
+        signed, unsigned = (np.int32, np.uint32) if narrow else (np.int64, np.uint64)
+        wide = [index.astype(signed, copy=False) for index in indices]
+        limits = [(index.view(unsigned), n) for index, n in zip(wide, extents, strict=True)]
         if any(index.max() >= extent for index, extent in limits):
             outside = functools.reduce(np.logical_or, [index >= n for index, n in limits])
             at = outside.argmax()
@@ -144,10 +146,10 @@ def global_memory(array: ir.Array) -> str:
     return f"global memory (`{array.name}`)"
 
 
-def _compact(addresses: NDArray[np.intp]) -> Addresses:
+def _compact(addresses: NDArray[Any]) -> Addresses:
     """Consecutive addresses as a slice, which NumPy moves several times faster."""
     count, start = len(addresses), int(addresses[0])
     ends_fit = count >= _SHORTEST_SLICE and addresses[-1] == start + count - 1
     if ends_fit and (addresses[1:] > addresses[:-1]).all():
         return slice(start, start + count)
-    return addresses
+    return addresses.astype(np.intp, copy=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from hlsgen import ir
 from hlsgen.emulator.barriers import Barriers
 from hlsgen.emulator.diagnostics import Diagnostics, element_name
 from hlsgen.emulator.grid import Items
+from hlsgen.emulator.values import FIRST_SITE
 from hlsgen.errors import KernelFault
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir import queries
@@ -39,7 +41,7 @@ class _Witness:
         self._phases = np.zeros(size if barriers else 0, np.int64)
         self._barriers = barriers
 
-    def put(self, addresses: Addresses, site: int, items: Items, where: Any = None) -> None:
+    def put(self, addresses: Addresses, site: Any, items: Items, where: Any = None) -> None:
         if where is not None and not where.all():
             if not where.any():
                 return
@@ -82,7 +84,7 @@ class _History:
                 if not vacant.all():
                     yield witness, ~vacant & (witness.item(addresses) != items)
 
-    def record(self, addresses: Addresses, site: int, items: Items) -> None:
+    def record(self, addresses: Addresses, site: Any, items: Items) -> None:
         first = self._first
         first.put(addresses, site, items, first.vacant(addresses, items))
         holders = first.item(addresses)
@@ -99,6 +101,39 @@ class _History:
         second.put(addresses, site, items, others)
 
 
+class _OwnElements:
+    """The accesses so far, while each work-item has used only the element at `item + offset`.
+
+    That is the usual case, cannot race, and is much cheaper to record.
+    """
+
+    def __init__(self, size: int, last_site: int) -> None:
+        self._offset: int | None = None
+        self._sites: dict[ir.Opcode, NDArray[Any]] = defaultdict(
+            lambda: np.zeros(size, np.min_scalar_type(last_site))
+        )
+
+    def record(self, code: ir.Opcode, addresses: Addresses, site: int, items: Items) -> bool:
+        """Whether the access is of that kind too."""
+        if isinstance(addresses, slice):
+            offset = addresses.start - int(items[0])
+            parallel = items[-1] - items[0] == len(items) - 1
+        else:
+            offset = int(addresses[0] - items[0])
+            parallel = (addresses - items == offset).all()
+        if not parallel or self._offset not in (None, offset):
+            return False
+        self._offset = offset
+        self._sites[code][addresses] = site
+        return True
+
+    def histories(self) -> Iterator[tuple[ir.Opcode, _History]]:
+        for code, sites in self._sites.items():
+            history, used = _History(len(sites), None), np.flatnonzero(sites)
+            history.record(used, sites[used].astype(np.int64), used - (self._offset or 0))
+            yield code, history
+
+
 class RaceDetector:
     """Watches one array. `size` counts the elements of all its copies."""
 
@@ -109,13 +144,20 @@ class RaceDetector:
         self._size = size
         self._barriers = barriers
         self._diagnostics = diagnostics
-        self._histories: dict[ir.Opcode, _History] = {}
+        self.forget()
 
     def forget(self) -> None:
-        self._histories.clear()
+        self._histories: dict[ir.Opcode, _History] = {}
+        last_site = FIRST_SITE + len(self._diagnostics.sites)
+        self._own = None if self._barriers else _OwnElements(self._size, last_site)
 
     def access(self, op: ir.Op, addresses: Addresses, items: Items, changes: Any = None) -> None:
         """Checks an access against earlier ones. A store says where it `changes` the element."""
+        own_site = self._diagnostics.sites[op]
+        if self._own:
+            if self._own.record(op.code, addresses, own_site, items):
+                return
+            self._histories, self._own = dict(self._own.histories()), None
         for code, history in self._histories.items():
             if code is op.code and code is not oc.STORE:
                 continue
@@ -129,7 +171,7 @@ class RaceDetector:
                     raise self._race(address, op, items[at], self._diagnostics.ops[site], item)
         if op.code not in self._histories:
             self._histories[op.code] = _History(self._size, self._barriers)
-        self._histories[op.code].record(addresses, self._diagnostics.sites[op], items)
+        self._histories[op.code].record(addresses, own_site, items)
 
     def check_store(
         self, op: ir.Op, addresses: NDArray[np.intp], items: Items, lost: NDArray[np.bool_]

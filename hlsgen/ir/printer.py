@@ -55,7 +55,7 @@ class Printer:
 
     def _name(self, value: Value) -> str:
         if isinstance(value, Const):
-            return f"{value.type}({value.scalar!s})"
+            return f"{value.type}({value.scalar if value.type.is_float else value.raw!s})"
         prefix = f"{value.name}." if value.name else ""
         return self._values.setdefault(value, f"%{prefix}{len(self._values)}")
 

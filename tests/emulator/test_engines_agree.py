@@ -110,3 +110,10 @@ def test_overflow_warns_exactly_when_the_true_result_does_not_fit(type, is_task)
         operands = [np.array([a], type.dtype), np.array([b], type.dtype)]
         _, warned = apply(code, operands, type, is_task=is_task)
         assert bool(warned) != (type.min <= function(a, b) <= type.max), (code, a, b)
+
+
+def test_fma_rounds_once():
+    a, b, c = (np.array([n], np.float32) for n in (1 + 2**-12, 1 + 2**-12, 2**-80))
+    for is_task in (False, True):
+        result, _ = apply(oc.FMA, [a, b, c], ir.F32, is_task=is_task)
+        assert result[0] == 1 + 2**-11 + 2**-23

@@ -297,3 +297,17 @@ def test_local_memory_does_not_carry_over_from_group_to_group(monkeypatch):
 
     monkeypatch.setattr("hlsgen.emulator.machine.BATCH_ITEMS", 4)
     fault(count, ints(8), global_size=8, local_size=4, match="undefined.*work-item 4")
+
+
+@pytest.mark.parametrize("items", [5, 40_000])
+def test_a_late_race_with_a_work_item_that_kept_to_its_own_element_is_found(items):
+    @hg.kernel
+    def wrap_around(out: Global[i32], seen: Global[i32]):
+        i = get_global_id(0)
+        out[i + 1] = i
+        if i == len(seen) - 1:
+            seen[i] = out[3]
+
+    message = rf"race on `out\[3\]`: work-item {items - 1} reads .* work-item 2 writes"
+    lines = fault(wrap_around, ints(items + 1), ints(items), global_size=items, match=message)
+    assert lines == {"out[i + 1] = i", "seen[i] = out[3]"}

@@ -198,11 +198,12 @@ class Statements(Expressions):
             loop = f"hg.unroll({loop})"
         elif "unroll" in self.features and self.chance(0.12):
             loop = f"hg.unroll({loop}, {self.random.randint(2, 4)})"
-        counter = expr(type, self.fresh("k"))
+        name = self.fresh("k")
+        counter = expr(type, f"i32({name})" if full else name)  # unrolled, it is a Python number
         inner = self.loop_scope(scope, trips)
         inner.values.append(counter)
         inner.counters += [Bounded(cast(I32, counter), 0, max(high, 0))] * 2
-        return [stmt(f"for {counter} in {loop}", *bounds, body=self.block(inner, size))]
+        return [stmt(f"for {name} in {loop}", *bounds, body=self.block(inner, size))]
 
     def stepped(self, scope, start, stop, *, constant):
         """The arguments of a `range` between two bounds, and the counter's largest value."""
