@@ -45,7 +45,7 @@ def measure() -> dict[str, float]:
     random = np.random.default_rng(0)
     a = np.float32(2.5)
     x, y = random.standard_normal((2, ELEMENTS), np.float32)
-    samples = random.integers(0, 256, TASK_ELEMENTS, np.uint8)
+    samples: Any = random.integers(0, 256, TASK_ELEMENTS, np.uint8)
     task = hg.task(histogram)
 
     def numpy_saxpy(y: Any) -> None:
