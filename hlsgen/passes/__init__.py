@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from hlsgen.ir import Program, Region
@@ -20,7 +21,7 @@ __all__ = ["optimize"]
 
 
 def optimize(program: Program, options: Options) -> Program:
-    passes = (
+    passes: tuple[Callable[[Program], Program], ...] = (
         partial(mask_branches, options=options),
         unroll_loops,
         split_arrays,

@@ -91,7 +91,8 @@ class _Balancer(_Reductions):
         return results
 
     def _tree(self, root: Op) -> Value:
-        heap, pending = [], list(root.args)
+        heap: list[tuple[bool, int, int, int, Value]] = []
+        pending = list(root.args)
         while pending:
             if (old := pending.pop()) in self._interior:
                 pending += self.facts.definition[old].args

@@ -7,7 +7,21 @@ from contextlib import contextmanager
 from typing import Any
 
 from hlsgen.errors import Span
-from hlsgen.ir import BOOL, FALSE, TRUE, Const, Op, Opcode, Region, Rule, Type, Value, const
+from hlsgen.ir import (
+    BOOL,
+    FALSE,
+    I32,
+    TRUE,
+    Array,
+    Const,
+    Op,
+    Opcode,
+    Region,
+    Rule,
+    Type,
+    Value,
+    const,
+)
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.fold import can_fold, fold
 from hlsgen.passes.facts import Facts
@@ -87,6 +101,11 @@ class Builder:
         result = simplify(self, code, args, type) or self.share(code, args, type)
         low, high = self.facts.bounds(result)
         return Const(type, raw=low) if low == high else result
+
+    def extent(self, array: Array, dimension: int) -> Value:
+        if array.shape is not None:
+            return const(I32, array.shape[dimension])
+        return self.share(oc.SHAPE, (), I32, (array, dimension))
 
     def cast(self, value: Value, to: Type) -> Value:
         return self.apply(oc.CAST, value, to=to)

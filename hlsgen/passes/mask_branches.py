@@ -16,17 +16,11 @@ def mask_branches(program: Program, options: Options) -> Program:
     return _Masker(program, options).run()
 
 
-def extent(b: Builder, array: Array, dimension: int) -> Value:
-    if array.shape is not None:
-        return const(I32, array.shape[dimension])
-    return b.share(oc.SHAPE, (), I32, (array, dimension))
-
-
 def in_bounds(b: Builder, array: Array, indices: Sequence[Value]) -> Value:
     inside = []
     for dimension, index in enumerate(indices):
         type = I32 if b.facts.fits(index, I32) else U64 if index.type == U64 else I64
-        limit = b.cast(extent(b, array, dimension), type)
+        limit = b.cast(b.extent(array, dimension), type)
         inside.append(b.apply(oc.WITHIN, b.cast(index, type), limit))
     return b.all(*inside)
 

@@ -59,7 +59,7 @@ class Loop:
 
 
 class Rewriter:
-    """Subclasses override `visit`. Operations that are copied get `self.mask` as well as their own."""
+    """Subclasses override `visit`. Copied operations get `self.mask` as well as their own."""
 
     def __init__(self, program: Program) -> None:
         self.program = program

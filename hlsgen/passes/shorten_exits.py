@@ -84,7 +84,7 @@ class _Shortener(Rewriter):
         return cone[::-1] if len(cone) <= _CHEAP_TEST else None
 
     def _counted(self, loop: Loop, test: Value) -> tuple[int, Value, int, bool] | None:
-        """If `test` compares a counter with a limit: which, the limit, the step, and `<` or `<=`."""
+        """For a test of a counter: its position, the limit, the step, and whether it is `<=`."""
         facts = self._facts
         negated = facts.operands(test, oc.NOT)
         compared = facts.operands(negated[0] if negated else test, oc.LT)

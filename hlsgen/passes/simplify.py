@@ -52,6 +52,8 @@ def _with_constant(b: Builder, code: Opcode, x: Value, k: int) -> Value | None:
         return b.apply(oc.ADD, x, -k)
     if k == ones and code in (oc.AND, oc.OR, oc.XOR):
         return x if code is oc.AND else const(type, k) if code is oc.OR else b.negate(x)
+    if code is oc.AND and 0 <= k < 1 << b.facts.zeros(x):
+        return const(type, 0)
     if code is oc.AND and b.facts.bounds(x)[0] >= 0:
         possible = (1 << b.facts.bits(x)) - 1 & -1 << b.facts.zeros(x)
         if possible & k in (0, possible):

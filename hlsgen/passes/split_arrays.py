@@ -35,6 +35,11 @@ class _Splitter(Rewriter):
         for op in program.body.walk():
             if op.code in ACCESSES and is_own(array_of(op), program):
                 accesses[array_of(op)].append(op)
+        accesses = {
+            array: ops
+            for array, ops in accesses.items()
+            if all(op.code is not oc.ATOMIC for op in ops)
+        }
         self._fixed = {
             array: [
                 all(isinstance(index, Const) for index in column)

@@ -1,0 +1,62 @@
+"""Joins a stage's operands and results to the streams of a memory unit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import C, Cat, Mux
+from amaranth import Value as Wire
+
+from hlsgen.hw.operators import resize
+from hlsgen.hw.shared_path import SharedPath
+from hlsgen.ir import Op
+from hlsgen.schedule import token_ops as t
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    request: Any
+    response: Any  # None for a store that does not confirm
+
+
+def _element(port: t.Port, member: int, lane: int) -> int:
+    return lane if port.stride is None else port.offsets[member] + lane * port.stride
+
+
+def connect_request(path: SharedPath, op: Op, stage: int, request: Any) -> None:
+    port, payload = op.attr, request.payload
+    index, *operands = op.args
+    fields = {"load": (), "cmpxchg": ("expected", "data")}.get(port.kind, ("data",))
+    # For each element: the mask and the values of each member's lane that falls on it.
+    users: list[list[tuple[Wire, ...]]] = [[] for _ in range(port.count)]
+    for member in range(len(port.offsets)):
+        own = operands[member * (1 + len(fields)) : (member + 1) * (1 + len(fields))]
+        lanes = zip(*(path.read_lanes(value, stage, port.lanes) for value in own), strict=True)
+        for lane, wires in enumerate(lanes):
+            users[_element(port, member, lane)].append(wires)
+    indices = path.read_lanes(index, stage, len(payload.index))
+    path.m.d.comb += [
+        payload.index.eq(Cat(resize(wire, len(payload.index[0])) for wire in indices)),
+        payload.mask.eq(
+            Cat(reduce(or_, [user[0] for user in element] or [C(0)]) for element in users)
+        ),
+    ]
+    for position, name in enumerate(fields, start=1):
+        bits, values = len(payload[name][0]), []
+        for element in users:
+            value = element[0][position] if element else C(0)
+            for user in element[1:]:
+                value = Mux(user[0], user[position], value)
+            values.append(resize(value, bits))
+        path.m.d.comb += payload[name].eq(Cat(values))
+
+
+def connect_response(path: SharedPath, op: Op, stage: int, response: Any) -> None:
+    port = op.attr
+    for member, result in enumerate(op.results):
+        if path.bits([result]):
+            lanes = [response.payload[_element(port, member, lane)] for lane in range(port.lanes)]
+            path.define_lanes(result, stage, lanes)

@@ -1,0 +1,215 @@
+"""Lowers each load, store and atomic to the memory that serves it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hlsgen.ir import TRUE, Array, Const, Op, Program, Space, Value
+from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import array_of, has_barrier, indices_of
+from hlsgen.passes.linear import Linear
+from hlsgen.passes.mask_branches import in_bounds
+from hlsgen.passes.split_arrays import is_own
+from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.access import TOKENS_IN_FLIGHT
+from hlsgen.schedule.banks import banked_access, read_ram
+from hlsgen.schedule.dispatch import Dispatch
+from hlsgen.schedule.tokens import Frame, TokenBuilder
+
+ATOMIC_BANKS = 4
+_WIDEST_STRIDE = 4  # beyond it, each lane has its own address
+_ROM_IN_LOGIC = 64  # entries
+_ROM_IN_RECURRENCE = 256  # block RAM would double the interval
+_BLOCK_RAM_ROWS = {"ecp5": 512, "ice40": 256}
+_COPY_BITS = {"ecp5": 1 << 17, "ice40": 1 << 14}  # what spare copies of one array may take up
+_LOCAL_LATENCY = 32  # tokens
+
+
+@dataclass(eq=False)
+class Site:
+    """An access of the kernel, as it was built."""
+
+    source: Op
+    path: Sequence[Frame]  # the loops around it
+    issue: Op
+    finish: Op
+    index: Value
+    mask: Value
+    value: Value  # loaded or stored
+
+    @property
+    def array(self) -> Array:
+        return array_of(self.source)
+
+    @property
+    def writes(self) -> bool:
+        return self.source.code is not oc.LOAD
+
+    @property
+    def port(self) -> t.Port | None:
+        return self.issue.attr if self.issue.code is t.REQUEST else None
+
+
+@dataclass(frozen=True)
+class Copies:
+    """An on-chip array has a copy for each group, or each token, in flight."""
+
+    count: int
+    rows: int  # of each copy, in each bank
+    current: Value
+
+
+class Accesses:
+    def __init__(self, b: TokenBuilder, program: Program, dispatch: Dispatch) -> None:
+        self._b, self._program, self._dispatch = b, program, dispatch
+        self._ops = list(program.body.walk())
+        self.atomic = {array_of(op) for op in self._ops if op.code is oc.ATOMIC}
+        self.copies: dict[Array, Copies] = {}
+        self.clashing: dict[Array, list[Op]] = {}  # the accesses whose lanes may meet in a bank
+        self._rams: dict[tuple[Array, bool], t.Ram] = {}
+
+    def begin_kernel(self) -> None:
+        b = self._b
+        for op in self._ops:
+            array = (
+                op.attr if op.code in (oc.LOAD, oc.STORE) else op.code is oc.ATOMIC and op.attr[0]
+            )
+            if array and array.space in (Space.LOCAL, Space.PRIVATE) and array not in self.copies:
+                shared = not is_own(array, self._program)
+                rows = _power_of_two(math.prod(array.shape))
+                rows = max(rows // b.simd, 1) if shared and array not in self.atomic else rows
+                count = 1 if self._program.is_task else self._copy_count(array, rows, shared)
+                turn = b.tally(f"{array.name}_copy", self._dispatch.group_last if shared else TRUE)
+                self.copies[array] = Copies(count, rows, b.apply(oc.AND, turn, count - 1))
+
+    def _copy_count(self, array: Array, rows: int, shared: bool) -> int:
+        options, group = self._b.options, self._dispatch.group_tokens
+        affordable = (
+            _power_of_two(_COPY_BITS[options.target] // (rows * array.element.bits) + 1) // 2
+        )
+        if not shared:
+            least = _power_of_two(2 * group) if has_barrier(self._program) else 2
+            return max(min(affordable // 4, TOKENS_IN_FLIGHT), least)
+        # A group lives for its own length at each barrier and once more, plus the pipeline's.
+        barriers = sum(op.code is oc.BARRIER for op in self._ops)
+        in_loop = any(
+            op.regions and any(x.code is oc.BARRIER for x in op.regions[0].ops) for op in self._ops
+        )
+        usual = group if options.local_size else min(group, 64 // options.simd)
+        needed = _power_of_two(barriers + 1 + -(-(96 if in_loop else 16) // usual))
+        free = min(_BLOCK_RAM_ROWS[options.target] // rows, 32)
+        return max(min(needed, affordable), free, 2)
+
+    def lower(self, op: Op, args: list[Value], own_mask: Value, active: Value) -> Site | Value:
+        """Gives only the value for a ROM, which needs no ordering."""
+        b, array = self._b, array_of(op)
+        indices, data = args[: len(indices_of(op))], args[len(indices_of(op)) :]
+        form, mask = self._flatten(array, indices), b.all(own_mask, active)
+        index = b.sum(form)
+        if array.space is Space.CONSTANT:
+            return self._read_rom(array, index, op)
+        if array.space is Space.GLOBAL or array in self.atomic:
+            asked = mask
+            if (
+                op.code is oc.LOAD
+                and b.frames
+                and b.frames[-1].started is not active
+                and b.frames[-1].source
+            ):
+                # Loads run ahead of the loop's exit, so they guard themselves.
+                guard = () if b.options.bounds_check else (in_bounds(b, array, indices),)
+                asked = b.all(own_mask, b.frames[-1].started, *guard)
+            issue, finish = self._request(op, form, asked, data)
+            value = finish.result if op.results else data[0]
+        else:
+            copies = self.copies[array]
+            ram = self._ram(array, copies.count * copies.rows, per_lane=b.simd > 1)
+            if b.simd > 1 and not is_own(array, self._program):
+                issue, value = banked_access(b, ram, copies.rows, copies.current, form, mask, data)
+                if issue.code is t.REPEAT:
+                    self.clashing.setdefault(array, []).append(op)
+            else:
+                row = b.in_copy(index, copies.rows, copies.current)
+                if data:
+                    issue, value = b.emit(t.RAM_WRITE, [row, *data], (), ram, mask), data[0]
+                else:
+                    issue, value = read_ram(b, ram, row)
+            finish = issue
+        return Site(op, tuple(b.frames), issue, finish, index, mask, value)
+
+    def _flatten(self, array: Array, indices: list[Value]) -> Linear:
+        b, form = self._b, Linear()
+        for dimension, index in enumerate(indices):
+            if dimension:
+                form = self._scale(form, b.extent(array, dimension))
+            form += b.linear(index)
+        return form
+
+    def _scale(self, form: Linear, extent: Value) -> Linear:
+        b = self._b
+        if isinstance(extent, Const):
+            return form * extent.raw
+        # Rows above and below one another share a multiplier.
+        product = b.multiply(b.sum(Linear(form.terms)), extent)
+        return b.linear(product) + Linear({extent: 1}) * form.offset
+
+    def _ram(self, array: Array, depth: int, per_lane: bool) -> t.Ram:
+        return self._rams.setdefault((array, per_lane), t.Ram(array, max(depth, 2), per_lane))
+
+    def _read_rom(self, array: Array, index: Value, op: Op) -> Value:
+        b, depth = self._b, _power_of_two(math.prod(array.shape or ()))
+        index = b.apply(oc.AND, index, depth - 1)
+        if depth <= (_ROM_IN_RECURRENCE if op in b.in_recurrence else _ROM_IN_LOGIC):
+            value = b.share(t.LOOKUP, [index], array.element, array)
+        else:
+            _, value = read_ram(b, self._ram(array, depth, index in b.varying), index)
+        if array.element.is_integer and array.contents is not None and array.contents.size:
+            b.facts.assume(value, (int(array.contents.min()), int(array.contents.max())))
+        return value
+
+    def _request(self, op: Op, form: Linear, mask: Value, data: list[Value]) -> tuple[Op, Op]:
+        b, array = self._b, array_of(op)
+        kind = op.attr[1] if op.code is oc.ATOMIC else op.code.name
+        port = t.Port(array, kind, op.span, b.simd, shared=array in self.atomic)
+        split = b.split_lanes(form)
+        if split and not split[1] and kind == "load":
+            port.lanes, mask = 1, b.any_lane(mask)
+        if split and not port.shared and (port.lanes == 1 or 0 < abs(split[1]) <= _WIDEST_STRIDE):
+            base, port.stride = split
+            port.offsets = [max(-port.stride * (port.lanes - 1), 0)]
+            form = base + Linear({}, -port.offsets[0])
+            port.step = self._step(form)
+        index = b.sum(form)
+        port.alignment = 1 << min(b.facts.zeros(index), 6)
+        if array in self.copies:
+            port.copies = self.copies[array].count
+            port.size = port.copies * self.copies[array].rows
+            index = self._in_atomic_bank(index, self.copies[array])
+        request = b.emit(t.REQUEST, [index, mask, *data], (), port)
+        response = b.emit(t.RESPONSE, (), [result.type for result in op.results], port)
+        for result in response.results:
+            b.vary(result, port.lanes > 1)
+        b.after(request, response, buffered=_LOCAL_LATENCY if port.size else TOKENS_IN_FLIGHT)
+        return request, response
+
+    def _in_atomic_bank(self, index: Value, copies: Copies) -> Value:
+        """Successive copies go to different banks, which the top bits choose."""
+        b, banks = self._b, min(copies.count, ATOMIC_BANKS)
+        within = b.apply(oc.SHR, copies.current, banks.bit_length() - 1)
+        place = b.in_copy(within, copies.count // banks, b.apply(oc.AND, copies.current, banks - 1))
+        return b.in_copy(index, copies.rows, place)
+
+    def _step(self, form: Linear) -> int | None:
+        frame = self._b.frames[-1] if self._b.frames else None
+        if not frame or not isinstance(frame.step, Const):
+            return None
+        moving = form.only(lambda value: self._b.depth(value) == len(self._b.frames)).terms
+        if moving.keys() - {frame.counter}:
+            return None
+        return sum(moving.values()) * frame.step.raw
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << max(least - 1, 0).bit_length()

@@ -1,0 +1,175 @@
+"""Decides how each loop is built: in order, or as a ring that interleaves work-items."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from hlsgen.ir import TRUE, Op, Program, Region, Space, Value
+from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import ACCESSES, array_of, written_arrays
+from hlsgen.options import Options
+from hlsgen.passes.aliasing import Aliasing
+from hlsgen.passes.recurrences import Recurrences, positions
+from hlsgen.passes.rewriter import LOOPS, Loop
+from hlsgen.schedule.delays import Delays
+
+
+@dataclass
+class Style:
+    recurrences: Recurrences
+    slow: int  # the carried values whose update takes more than a cycle, as a bit mask
+    waits: int  # of those, the ones whose update waits for memory or for an inner loop
+    holds_barrier: bool
+    interleaves: str = ""  # why, if it does
+
+
+class LoopStyles:
+    def __init__(
+        self, program: Program, options: Options, aliasing: Aliasing, served: set[Op]
+    ) -> None:
+        self._program, self._options = program, options
+        self.aliasing, self._served = aliasing, served
+        self.written = written_arrays(program)
+        self._delays = Delays(options, aliasing.facts)
+        self.used: set[Value] = set()
+        for op in program.body.walk():
+            self.used.update(op.args, [op.mask], *(region.yields for region in op.regions))
+        self.varying = self._find_varying()
+        self.styles: dict[Op, Style] = {}
+        self._decide(program.body)
+
+    def _find_varying(self) -> set[Value]:
+        """What may differ between the active lanes."""
+        users: dict[Value, list[Value]] = defaultdict(list)
+        pending: list[Value] = []
+        for op in self._program.body.walk():
+            if op.code in LOOPS:
+                loop = Loop(op)
+                for value in loop.range:
+                    users[value].append(loop.body.args[0])
+                for carried, result, *sources in zip(
+                    loop.carried, op.results, loop.initial, loop.following, strict=True
+                ):
+                    # Lanes leave at different times, and each keeps its own last value.
+                    pending += [carried, result] if result in self.used else []
+                    for source in sources:
+                        users[source].append(carried)
+            elif self._makes_lanes_differ(op):
+                pending += op.results
+            else:
+                for arg in op.args:
+                    users[arg] += op.results
+        varying: set[Value] = set()
+        while pending and self._options.simd > 1:
+            if (value := pending.pop()) not in varying:
+                varying.add(value)
+                pending += users[value]
+        return varying
+
+    def _makes_lanes_differ(self, op: Op) -> bool:
+        if op.code in (oc.GLOBAL_ID, oc.LOCAL_ID):
+            return bool(op.attr == self._options.lane_dimension)
+        if op.code is oc.LOAD:
+            return op.attr.space is Space.PRIVATE
+        return op.code in (
+            oc.ATOMIC,
+            oc.SUB_GROUP_LOCAL_ID,
+            oc.SUB_GROUP_SCAN,
+            oc.SUB_GROUP_SHUFFLE,
+        )
+
+    def _decide(self, region: Region) -> None:
+        for op in region.ops:
+            if op.code in LOOPS:
+                loop = Loop(op)
+                self._decide(loop.body)
+                recurrences = Recurrences(loop)
+                barrier = any(inner.code is oc.BARRIER for inner in loop.body.walk())
+                style = Style(recurrences, *self._slow_values(loop, recurrences), barrier)
+                self.styles[op] = style
+                if not self._program.is_task:
+                    style.interleaves = self._reason_to_interleave(loop, style)
+
+    def passes_through(self, outer: Loop, position: int) -> bool:
+        """Whether a carried value only goes into an in-order inner loop, and comes back out."""
+        inner = self.aliasing.facts.definition.get(outer.following[position])
+        if inner is None or inner not in self.styles or inner not in outer.body.ops:
+            return False
+        own = inner.results.index(outer.following[position])
+        return (
+            not self.styles[inner].interleaves
+            and Loop(inner).initial[own] is outer.carried[position]
+        )
+
+    def _slow_values(self, loop: Loop, recurrences: Recurrences) -> tuple[int, int]:
+        # The first iteration's select and the exit's select are on every such path.
+        budget = self._delays.budget - 2 * self._delays.family.lut
+        arrival: dict[Value, float] = defaultdict(float)
+        for op, inputs in recurrences.inputs.items():
+            if any(map(recurrences.cycles, op.results)):
+                on_chip = op.code is oc.LOAD and op.attr.space is not Space.GLOBAL
+                own = (
+                    self._delays(op)
+                    if op.code.pure
+                    else self._delays.budget
+                    if on_chip
+                    else math.inf
+                )
+                cycles = recurrences.cycles
+                start = max(
+                    (
+                        arrival[x]
+                        for x in inputs
+                        if cycles(x) & cycles(op.results[0]) or not op.code.pure
+                    ),
+                    default=0,
+                )
+                arrival.update(dict.fromkeys(op.results, start + own))
+        slow = waits = 0
+        for k, following in enumerate(loop.following):
+            if self.passes_through(loop, k) and not self._feeds_its_loop(loop, k, recurrences):
+                continue
+            slow |= (arrival[following] > budget) << k
+            waits |= (arrival[following] == math.inf) << k
+        return slow, waits
+
+    def _feeds_its_loop(self, loop: Loop, position: int, recurrences: Recurrences) -> bool:
+        """Whether an inner loop needs an outer carried value for more than its own start."""
+        inner = self.aliasing.facts.definition[loop.following[position]]
+        inputs = list(recurrences.inputs[inner])
+        inputs.remove(loop.carried[position])
+        return any(recurrences.sources[value] >> position & 1 for value in inputs)
+
+    def _reason_to_interleave(self, loop: Loop, style: Style) -> str:
+        if style.holds_barrier:
+            return "it holds a barrier"
+        if loop.more != TRUE or loop.counter is None:
+            return "its exit depends on its data"
+        if loop.range[2] in self.varying:
+            return "its step differs between lanes"
+        if style.slow:
+            name = loop.carried[positions(style.slow)[0]].name
+            return f"the update of `{name or 'a value'}` takes more than a cycle"
+        ops = list(loop.body.walk())
+        reorders = any(self.styles[op].interleaves for op in ops if op.code in LOOPS)
+        accesses = [op for op in ops if op.code in ACCESSES]
+        for writer in (op for op in accesses if op.code is not oc.LOAD):
+            array = array_of(writer)
+            for other in accesses if reorders or array.space is not Space.PRIVATE else ():
+                if array_of(other) is not array or (other is writer and not reorders):
+                    continue
+                if self.carries(loop.op, writer, other) or self.carries(loop.op, other, writer):
+                    return f"its iterations may touch the same element of `{array.name}`"
+        return ""
+
+    def carries(self, loop: Op, older: Op, younger: Op) -> int | None:
+        """The fewest iterations of `loop` after which `younger` must see `older` done."""
+        if younger in self._served and younger in loop.regions[0].ops:
+            return None
+        distance = self.aliasing.distance(loop, older, younger)
+        return distance.least if distance else None
+
+    def is_served(self, load: Op) -> bool:
+        return load in self._served

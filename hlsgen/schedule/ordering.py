@@ -1,0 +1,158 @@
+"""Keeps accesses, checks and barriers in program order, where the order can be seen.
+
+Tokens stay in order, so an access follows an earlier one if it sits further down the pipeline.
+An access that must follow a later one, of an earlier iteration, is left to `hazards`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hlsgen.ir import BOOL, FALSE, Array, Op, Space, Value, const
+from hlsgen.ir import opcodes as oc
+from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.accesses import Accesses, Site
+from hlsgen.schedule.dispatch import Dispatch
+from hlsgen.schedule.hazards import Hazards, completion, lifted, reads_fresh
+from hlsgen.schedule.loop_styles import LoopStyles
+from hlsgen.schedule.tokens import Frame, TokenBuilder
+
+Place = tuple[Op, Sequence[Frame]]  # an operation, and the loops around it
+
+
+@dataclass(frozen=True)
+class _Barrier:
+    arrive: Place
+    depart: Place
+
+
+class Ordering:
+    def __init__(
+        self, b: TokenBuilder, loops: LoopStyles, accesses: Accesses, dispatch: Dispatch
+    ) -> None:
+        self._b, self._loops, self._accesses, self._dispatch = b, loops, accesses, dispatch
+        self._sites: dict[Array, list[Site]] = defaultdict(list)
+        self._hazards = Hazards(b, loops)
+        self._barriers: list[_Barrier] = []
+        self._epoch: dict[Site, int] = {}  # how many barriers come before
+        self._last_check: Place | None = None
+        self._last_assert: Place | None = None
+
+    def _chain(self, first: Place, second: Place, stages: int = 0) -> None:
+        depth = len(_shared(first[1], second[1]))
+        self._b.after(lifted(*first, depth), lifted(*second, depth), stages)
+
+    def check(self, fault: Op, guards_stores: bool) -> None:
+        place = fault, tuple(self._b.frames)
+        if self._last_check:
+            self._chain(self._last_check, place)
+        self._last_check = place
+        if guards_stores:
+            self._last_assert = place
+
+    def access(self, site: Site) -> None:
+        if self._last_assert and (site.writes or not self._b.options.bounds_check):
+            self._chain(self._last_assert, (site.issue, site.path))
+        earlier = self._sites[site.array]
+        if site.array in self._loops.written:
+            for other in earlier:
+                if other.writes or site.writes:
+                    self._order_pair(other, site)
+        earlier.append(site)
+        self._epoch[site] = len(self._barriers)
+
+    def _order_pair(self, first: Site, second: Site) -> None:
+        loops, aliasing = self._loops, self._loops.aliasing
+        one, other = first.source, second.source
+        around = [frame for frame in _shared(first.path, second.path) if frame.source]
+        if (
+            (first.writes and second.writes and not first.port)  # they share a RAM's port
+            or (
+                aliasing.may_overlap(one, other)
+                and not aliasing.facts.excludes(one.mask, other.mask)
+            )
+            or any(frame.source and loops.carries(frame.source, one, other) for frame in around)
+        ):
+            self._chain(
+                (completion(first), first.path), (second.issue, second.path), not first.port
+            )
+            reads_fresh(second)
+        # A work-item goes round a ring only when its last iteration is complete.
+        rings = (frame.source for frame in around if frame.op.code is t.RING)
+        if any(ring and loops.carries(ring, other, one) for ring in rings):
+            completion(second)
+            reads_fresh(first)
+
+    def barrier(self) -> None:
+        arrive, depart = self._wait_for_group(FALSE)
+        path = tuple(self._b.frames)
+        if self._barriers:
+            self._chain(self._barriers[-1].depart, (arrive, path))
+        self._barriers.append(_Barrier((arrive, path), (depart, path)))
+
+    def any_in_group(self, condition: Value) -> Value:
+        b = self._b
+        before = b.take(t.State("any_in_group", BOOL, varying=False))
+        so_far = b.any(condition, b.all(before, b.negate(self._dispatch.group_first)))
+        b.put(before, so_far)
+        return self._wait_for_group(so_far)[1].result
+
+    def _wait_for_group(self, verdict: Value) -> tuple[Op, Op]:
+        b, last = self._b, self._dispatch.group_last
+        barrier = t.Barrier()
+        arrive = b.emit(t.ARRIVE, [verdict], (), barrier, last)
+        depart = b.emit(t.DEPART, [last], [BOOL], barrier)
+        # The spare room lets the next group arrive while this one departs.
+        b.after(arrive, depart, buffered=self._dispatch.group_tokens + 16)
+        return arrive, depart
+
+    def close_loop(self) -> None:
+        frame = self._b.frames[-1]
+        for array, sites in self._sites.items():
+            if array in self._loops.written and frame.op.code is t.REPEAT:
+                self._hazards.guard([site for site in sites if frame in site.path])
+
+    def close_kernel(self) -> None:
+        depth = len(self._b.frames)
+        for array, sites in self._sites.items():
+            if array in self._loops.written and array.space is not Space.PRIVATE and len(sites) > 1:
+                self._order_by_barriers(sites)
+            copies = self._accesses.copies.get(array)
+            if not copies or copies.count == 1:
+                continue
+            users = [lifted(site.issue, site.path, depth) for site in sites]
+            finishes = [lifted(completion(site), site.path, depth) for site in sites]
+            if array.space is Space.LOCAL:
+                first, last = self._dispatch.group_first, self._dispatch.group_last
+                self._b.limit(copies.count - 1, users, finishes, masks=(first, last))
+            elif self._barriers:
+                self.reserve_for_groups(users, finishes, copies.count)
+            else:
+                self._b.limit(copies.count - 1, users, finishes)
+
+    def _order_by_barriers(self, sites: list[Site]) -> None:
+        for site in sites:
+            epoch = self._epoch[site]
+            if epoch:
+                self._chain(self._barriers[epoch - 1].depart, (site.issue, site.path))
+            if epoch < len(self._barriers):
+                self._chain((completion(site), site.path), self._barriers[epoch].arrive)
+            again = any(f.source and self._loops.styles[f.source].holds_barrier for f in site.path)
+            if again:
+                completion(site)
+            if again or epoch:
+                reads_fresh(site)
+
+    def reserve_for_groups(self, users: Iterable[Op], finishes: Iterable[Op], room: int) -> None:
+        """Admits a group only when all of it fits: half a group would wait at a barrier forever."""
+        b, dispatch = self._b, self._dispatch
+        allowed = b.apply(
+            oc.SELECT, dispatch.group_first, const(t.COUNT, room - dispatch.group_tokens), room
+        )
+        b.limit(allowed, users, finishes)
+
+
+def _shared(first: Sequence[Frame], second: Sequence[Frame]) -> list[Frame]:
+    return [frame for frame, other in zip(first, second, strict=False) if frame is other]

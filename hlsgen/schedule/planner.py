@@ -1,0 +1,120 @@
+"""From a kernel's program to its plan."""
+
+from __future__ import annotations
+
+import hashlib
+
+from hlsgen.ir import Array, Program, Region, Space
+from hlsgen.ir import opcodes as oc
+from hlsgen.ir.printer import format_program
+from hlsgen.names import module_name
+from hlsgen.options import Options
+from hlsgen.passes import optimize
+from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.delays import Delays
+from hlsgen.schedule.graph import by_second, prune, sort_region
+from hlsgen.schedule.interface import Interface, Setting
+from hlsgen.schedule.intervals import summarize
+from hlsgen.schedule.lowering import Lowering
+from hlsgen.schedule.memories import describe_memories
+from hlsgen.schedule.merge_ports import merge_ports
+from hlsgen.schedule.plan import Plan, Stage
+from hlsgen.schedule.setup import settle, take_setup
+from hlsgen.schedule.staging import Stager
+from hlsgen.schedule.stalls import add_skid_buffers, drop_idle_channels
+from hlsgen.schedule.widths import find_widths
+
+
+def make_plan(program: Program, options: Options) -> Plan:
+    lowering = Lowering(optimize(program, options), options)
+    body, b = lowering.run().body, lowering.b
+    sort_region(body, by_second(b.edges))
+    merge_ports(b, body)
+    edges = prune(body, b.edges)
+    sort_region(body, by_second(edges))
+
+    widths = find_widths(body, b.facts)
+    disjoint = {op for op in body.walk() if op.code is oc.ADD and b.facts.disjoint(*op.args)}
+    settings = _settings(program, body)
+    origins = {result: op.code.name for op in body.walk() for result in op.results}
+    memories = describe_memories(body, lowering.accesses, options.simd)
+    setup, constant = take_setup(body, options.simd)
+    delays = Delays(
+        options, b.facts, lambda x: widths[x].bits if x in widths else b.facts.bits(x), constant
+    )
+    fixed = {op.result for op in setup} | constant.keys()
+    stager = Stager(
+        body, edges, fixed, widths, lambda x: options.simd if x in b.varying else 1, delays
+    )
+    main, _ = stager.cut(body, {})
+    for stages in (main, stager.unit):
+        add_skid_buffers(stages)
+        drop_idle_channels(stages)
+
+    loops = [
+        summarize(built, stager.bodies[built], lowering.loops.styles[loop].interleaves)
+        for loop, built in lowering.built.items()
+    ]
+    cached = [x for x in program.params if isinstance(x, Array) and x in lowering.accesses.atomic]
+    interface = Interface(
+        name=module_name(options.name or program.name),
+        id=_fingerprint(program, options),
+        bus_width=options.bus_width,
+        id_width=_id_width(main + stager.unit, options, len(cached)),
+        settings=settings,
+        faults=tuple(lowering.faults),
+    )
+    settled, settling_cycles = settle(setup, delays)
+    return Plan(
+        options=options,
+        interface=interface,
+        setup=setup,
+        lane_constants=constant,
+        static=fixed,
+        settled=settled,
+        settling_cycles=settling_cycles,
+        main=main,
+        unit=stager.unit,
+        widths=widths,
+        varying=b.varying,
+        disjoint=disjoint,
+        origins=origins,
+        loops=loops,
+        memories=memories,
+    )
+
+
+def _settings(program: Program, body: Region) -> tuple[Setting, ...]:
+    read = {op.attr: op.result.type.bits for op in body.walk() if op.code is t.SETTING}
+    ports = [op.attr for op in body.walk() if op.code is t.REQUEST]
+    read.update(
+        {f"arg_{port.array.name}": 32 for port in ports if port.array.space is Space.GLOBAL}
+    )
+    names = [
+        f"{size}_{d}" for size in ("global_size", "local_size", "num_groups") for d in range(3)
+    ]
+    for param in program.params:
+        names += [f"arg_{param.name}", *(f"shape_{param.name}_{d}" for d in range(4))]
+    return tuple(Setting(name, read[name]) for name in names if name in read)
+
+
+def _id_width(stages: list[Stage], options: Options, caches: int) -> int:
+    kinds = [
+        op.attr.kind
+        for stage in stages
+        for op in stage.ops
+        if op.code is t.REQUEST and not op.attr.shared
+    ]
+    copies = (
+        options.compute_units if any(op.code is t.SPREAD for s in stages for op in s.ops) else 1
+    )
+    units = max(kinds.count("load"), kinds.count("store")) * copies + caches
+    return max((units - 1).bit_length(), 1)
+
+
+def _fingerprint(program: Program, options: Options) -> int:
+    digest = hashlib.sha256(f"{format_program(program)}{options}".encode())
+    for op in program.body.walk():
+        if op.code is oc.LOAD and op.attr.contents is not None:
+            digest.update(op.attr.contents.tobytes())
+    return int.from_bytes(digest.digest()[:4])

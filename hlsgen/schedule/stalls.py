@@ -1,0 +1,75 @@
+"""Keeps the logic that stalls a pipeline small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hlsgen.ir import Const, Op
+from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.plan import Stage
+
+_MOST_GATES = 7  # in one segment: two levels of LUTs decide whether it moves
+_GATES = (t.REQUEST, t.RESPONSE, t.ACQUIRE, t.ARRIVE, t.DEPART, t.SPREAD)
+SKID = 2
+
+
+def spans(stages: list[Stage]) -> Iterator[tuple[Op, int, int]]:
+    """Each TAKE and ACQUIRE, its stage, and the stage of its PUT or RELEASE."""
+    where = {
+        (op.code, op.attr): (op, k)
+        for k, stage in enumerate(stages)
+        for op in stage.ops
+        if op.code in (t.TAKE, t.PUT, t.ACQUIRE, t.RELEASE)
+    }
+    for (code, shared), (op, first) in where.items():
+        if code in (t.TAKE, t.ACQUIRE):
+            yield op, first, where[t.PUT if code is t.TAKE else t.RELEASE, shared][1]
+
+
+def drop_idle_channels(stages: list[Stage]) -> None:
+    """A channel that allows as many tokens as it has stages never holds one up."""
+    idle = {
+        op.attr
+        for op, first, last in spans(stages)
+        if op.code is t.ACQUIRE
+        and isinstance(op.args[0], Const)
+        and last - first <= op.args[0].raw
+        and not any(stage.is_decoupled for stage in stages[first + 1 : last + 1])
+    }
+    for stage in stages:
+        stage.ops = [
+            op for op in stage.ops if op.code not in (t.ACQUIRE, t.RELEASE) or op.attr not in idle
+        ]
+
+
+def add_skid_buffers(stages: list[Stage]) -> None:
+    """Starts a new segment where one has too many gates, and before a loop that follows another."""
+    gates = [sum(op.code in _GATES for op in stage.ops) + bool(stage.head) for stage in stages]
+    rigid = {
+        k
+        for k, stage in enumerate(stages)
+        if stage.head or any(op.code is t.RAM_DATA for op in stage.ops)
+    }
+    for op, first, last in spans(stages):
+        gates[first] += op.code is t.TAKE and last > first
+        # Counting gates reach far, and must not be cut where the count was left out.
+        gates[first] += 2 * (op.code is t.ACQUIRE and not isinstance(op.args[0], Const))
+        if (
+            op.code is t.ACQUIRE
+            and isinstance(op.args[0], Const)
+            and last - first <= op.args[0].raw
+        ):
+            rigid.update(range(first + 1, last + 1))
+    count, before_head = 0, False
+    for k in reversed(range(1, len(stages))):
+        count += gates[k]
+        before_head |= bool(stages[k].head)
+        crowded = count and count + gates[k - 1] > _MOST_GATES
+        if (
+            k not in rigid
+            and not stages[k].is_decoupled
+            and (crowded or (before_head and stages[k - 1].keeps))
+        ):
+            stages[k].buffer = SKID
+        if stages[k].is_decoupled:
+            count, before_head = 0, False
