@@ -108,7 +108,7 @@ def _verilator_build(image: Image, trace: bool) -> Path:
         (folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in files))
         command = [
             *compiler,
-            *("-include", str(runtime / "precompiled.h"), f"-DVM_TRACE={trace:d}", "all.cc"),
+            *("-include", str(runtime / "precompiled.h"), f"-DHLSGEN_TRACE={trace:d}", "all.cc"),
             *("-s", "-o", "simulation", str(runtime / "runtime.o"), str(library)),
             *("-rdynamic", "-Xlinker", "-rpath", "-Xlinker", str(library.parent)),
         ]

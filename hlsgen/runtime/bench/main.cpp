@@ -9,9 +9,9 @@ int main(int argc, char** argv) {
     context.commandArgs(argc, argv);
     context.fatalOnVpiError(false);
     context.threads(1);
-    context.traceEverOn(VM_TRACE);
+    context.traceEverOn(HLSGEN_TRACE);
     Vtop top{&context, ""};
-#if VM_TRACE
+#if HLSGEN_TRACE
     VerilatedVcdC trace;
     top.trace(&trace, 99);
     trace.open("trace.vcd");
@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
         top.clk = level;
         context.timeInc(5);
         top.eval();
-#if VM_TRACE
+#if HLSGEN_TRACE
         trace.dump(context.time());
 #endif
     };
