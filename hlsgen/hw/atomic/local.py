@@ -1,0 +1,39 @@
+"""An on-chip array under atomics."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from amaranth import Module, Signal
+from amaranth.utils import exact_log2
+
+from hlsgen.hw.atomic.shared import AtomicMemory
+from hlsgen.hw.atomic.updater import Updater
+from hlsgen.hw.memory.stages import offer
+from hlsgen.ir import Type
+from hlsgen.schedule.atomics import AtomicSite
+
+_IN_FLIGHT = 16  # more than the cycles from a lane's grant to its response
+
+
+class LocalAtomics(AtomicMemory):
+    """`size` elements, a power of two, whose top index bits choose one of `banks`.
+
+    Each bank serves a lane a cycle. An index has `log2(size)` bits.
+    """
+
+    def __init__(self, sites: Sequence[AtomicSite], element: Type, size: int, banks: int) -> None:
+        self._banks = banks
+        self._address_bits = exact_log2(size // banks)
+        super().__init__(sites, element, exact_log2(size), {})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        banks = [Updater(self._alu, self._address_bits, self._readers) for _ in range(self._banks)]
+        for b, operations in enumerate(self._serve_sites(m, banks, self._address_bits, _IN_FLIGHT)):
+            m.submodules[f"bank_{b}"] = bank = banks[b]
+            valid, op = Signal(), Signal(operations.payload.shape(), reset_less=True)
+            m.d.sync += [valid.eq(operations.valid), op.eq(operations.payload)]
+            m.d.comb += operations.ready.eq(1)
+            offer(m, bank.i, valid, address=op.address, command=op.command, reader=op.reader)
+        return m
