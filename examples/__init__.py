@@ -1,0 +1,1 @@
+"""Kernels to learn from. `python -m benchmarks` measures every one of them."""
