@@ -6,7 +6,7 @@ import ast
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
@@ -31,7 +31,7 @@ def call(cx: Context, function: Any, args: tuple[Any, ...], keywords: dict[str, 
         if len(args) != 1 or keywords:
             raise cx.error("a cast takes one number", f"write `{type}(x)`")
         return promotion.cast(cx, args[0], type)
-    if callable(function) and isinstance(function, Hashable):
+    if callable(function) and function.__class__.__hash__ is not None:
         if mathematics.runs_in_python(function, args, keywords):
             return _in_python(cx, function, args, keywords)
         if lower := _BUILT_IN.get(function):

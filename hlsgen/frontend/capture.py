@@ -6,6 +6,7 @@ import ast
 import contextlib
 import inspect
 from collections import ChainMap, deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -15,7 +16,7 @@ import numpy as np
 from hlsgen import ir
 from hlsgen.errors import CompileError
 from hlsgen.frontend.limits import MAX_ON_CHIP_ELEMENTS
-from hlsgen.frontend.source import Source, assigned_names, find_source, parameters
+from hlsgen.frontend.source import Source, assigned_names, find_source, own_variables, parameters
 from hlsgen.lang.types import ScalarType, scalar_type
 
 _ATTRIBUTE_DEPTH = 6  # a property may make a new object each time, without end
@@ -86,7 +87,7 @@ class Snapshot:
             return value
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
             known = scalar_type(value.dtype)
-            return ir.const(known, value[()]) if known else value
+            return ir.const(known, np.asarray(value)[()]) if known else value
         if isinstance(value, int | float):
             return int(value) if isinstance(value, int) else float(value)
         if id(value) not in self._frozen:
@@ -131,30 +132,25 @@ class Snapshot:
     def _read(self, function: FunctionType) -> Definition:
         source = find_source(function)
         variables = {*assigned_names(source.body), *(p.arg for p in parameters(source.node))}
-        scope = self._scope(function, source)
+        closure = dict.fromkeys(function.__code__.co_freevars, _LOST) | _closure(function)
+        module = function.__globals__, function.__builtins__
+        body = [node for statement in source.body for node in ast.walk(statement)]
+        annotations = list(_inside_annotations([source.node, *parameters(source.node), *body]))
         constants = {}
-        for node in _walk_with_quoted_annotations(source.node):
-            if isinstance(node, ast.Attribute):
-                self._attribute_names[node.attr] = None
-            elif isinstance(node, ast.Name) and scope.get(node.id, _LOST) is not _LOST:
-                constants[node.id] = self.freeze(scope[node.id])
+        for nodes, scope in (
+            (body, ChainMap(dict.fromkeys(variables, _LOST), closure, *module)),
+            (annotations, ChainMap(closure, *_templates(function, source), *module)),
+        ):
+            for node in nodes:
+                if isinstance(node, ast.Attribute):
+                    self._attribute_names[node.attr] = None
+                elif isinstance(node, ast.Name) and node.id in scope:
+                    constants[node.id] = scope[node.id]
+        constants = {name: self.freeze(x) for name, x in constants.items() if x is not _LOST}
         signature = inspect.signature(function, follow_wrapped=False)
         frozen = [p.replace(default=self.freeze(p.default)) for p in signature.parameters.values()]
         signature = signature.replace(parameters=frozen)
         return Definition(function, source, frozenset(variables), constants, signature)
-
-    def _scope(self, function: FunctionType, source: Source) -> ChainMap[str, Any]:
-        closure = dict.fromkeys(function.__code__.co_freevars, _LOST) | _closure(function)
-        # A name that only annotations use is in no closure. It lives in the template's frame.
-        outer: list[dict[str, Any]] = []
-        code: CodeType | None = function.__code__
-        for node in source.enclosing:
-            frame = _frame_that_defines(code) if code else None
-            code = frame.f_code if frame else None
-            body = node.body if isinstance(node.body, list) else [node.body]
-            names = [*(p.arg for p in parameters(node)), *assigned_names(body)]
-            outer.append(dict.fromkeys(names, _LOST) | (dict(frame.f_locals) if frame else {}))
-        return ChainMap(closure, *outer, function.__globals__, function.__builtins__)
 
 
 _LOST = object()
@@ -175,13 +171,20 @@ def _frame_that_defines(code: CodeType) -> FrameType | None:
     return frame
 
 
-def _walk_with_quoted_annotations(function: ast.AST) -> list[ast.AST]:
-    decorators = getattr(function, "decorator_list", [])
-    roots = (child for child in ast.iter_child_nodes(function) if child not in decorators)
-    nodes = [function, *(node for root in roots for node in ast.walk(root))]
-    for node in list(nodes):
-        quoted = getattr(node, "annotation", None) or getattr(node, "returns", None)
-        if isinstance(quoted, ast.Constant) and isinstance(quoted.value, str):
+def _templates(function: FunctionType, source: Source) -> Iterator[dict[str, Any]]:
+    """The variables of the enclosing functions. One that only annotations use is in no closure."""
+    code: CodeType | None = function.__code__
+    for node in source.enclosing:
+        frame = _frame_that_defines(code) if code else None
+        code = frame.f_code if frame else None
+        yield dict.fromkeys(own_variables(node), _LOST) | (dict(frame.f_locals) if frame else {})
+
+
+def _inside_annotations(nodes: list[ast.AST]) -> Iterator[ast.AST]:
+    for node in nodes:
+        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
             with contextlib.suppress(SyntaxError):
-                nodes += ast.walk(ast.parse(quoted.value, mode="eval"))
-    return nodes
+                annotation = ast.parse(annotation.value, mode="eval")
+        if annotation:
+            yield from ast.walk(annotation)

@@ -225,7 +225,8 @@ def _items(cx: Context, nodes: Sequence[ast.expr]) -> list[Any]:
 
 def _call(cx: Context, node: ast.Call) -> Any:
     function = evaluate(cx, node.func)
-    args, keywords = _items(cx, node.args), {}
+    args = _items(cx, node.args)
+    keywords: dict[str, Any] = {}
     for keyword in node.keywords:
         value = evaluate(cx, keyword.value)
         if keyword.arg is None and not isinstance(value, dict):

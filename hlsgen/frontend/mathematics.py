@@ -189,4 +189,6 @@ FUNCTIONS: dict[Any, Lowering] = {
     np.rad2deg: _BY_NAME["degrees"],
     np.where: _where,
 }
-_UFUNCS = frozenset(function for function in FUNCTIONS if isinstance(function, np.ufunc))
+_UFUNCS = frozenset(function for function in FUNCTIONS if isinstance(function, np.ufunc)) - {
+    np.power
+}

@@ -122,5 +122,18 @@ def assigned_names(nodes: Iterable[ast.AST]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def own_variables(function: FunctionNode) -> set[str]:
+    """The parameters and variables of a function, without those of the functions in it."""
+    names = {parameter.arg for parameter in parameters(function)}
+    pending = list(ast.iter_child_nodes(function))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif not isinstance(node, FunctionNode):
+            pending += ast.iter_child_nodes(node)
+    return names
+
+
 def parameters(node: FunctionNode) -> Iterator[ast.arg]:
     return (child for child in ast.iter_child_nodes(node.args) if isinstance(child, ast.arg))

@@ -174,7 +174,7 @@ def _annotated(cx: Context, node: ast.AnnAssign) -> None:
 def _assert(cx: Context, node: ast.Assert) -> None:
     failure = f"assert {ast.unparse(node.test)}"
     match node.msg:
-        case ast.Constant(message):
+        case ast.Constant(str(message)):
             failure += f": {message}"
         case ast.expr():
             failure += f": {ast.unparse(node.msg)}"  # hardware reports a number, and no values
