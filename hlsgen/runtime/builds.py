@@ -103,9 +103,9 @@ def _verilator_build(image: Image, trace: bool) -> Path:
         flags = [*_VERILATOR_FLAGS, "--vpi", *["--trace"] * trace, *_defines(image)]
         run_tool("Verilator", [verilator, *flags, *_SOURCES], folder=folder)
         shutil.copyfile(BENCH / "main.cpp", folder / "main.cpp")
-        # One translation unit: the headers cost more than most of the files.
-        files = sorted(path.name for path in folder.glob("*.cpp"))
-        (folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in files))
+        (folder / "all.cc").write_text(
+            _one_unit(sorted(path.name for path in folder.glob("*.cpp")))
+        )
         command = [
             *compiler,
             *("-include", str(runtime / "precompiled.h"), f"-DHLSGEN_TRACE={trace:d}", "all.cc"),
@@ -116,6 +116,18 @@ def _verilator_build(image: Image, trace: bool) -> Path:
 
     inputs = [fingerprint(verilator), fingerprint(library), str(trace)]
     return _cached_build("verilator", image, inputs, make)
+
+
+def _one_unit(files: list[str]) -> str:
+    """One translation unit, as the headers cost more than most files. Slow code runs only once."""
+    lines = [
+        "#pragma GCC push_options",
+        '#pragma GCC optimize("O0")',
+        *(f'#include "{name}"' for name in files if "__Slow" in name),
+        "#pragma GCC pop_options",
+        *(f'#include "{name}"' for name in files if "__Slow" not in name),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 @functools.cache
