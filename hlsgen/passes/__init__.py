@@ -10,11 +10,13 @@ from hlsgen.options import Options
 from hlsgen.passes.balance_trees import balance_trees
 from hlsgen.passes.drop_dead_code import drop_dead_code
 from hlsgen.passes.expand_integers import expand_integers
+from hlsgen.passes.flatten_parity import flatten_parity
 from hlsgen.passes.mask_branches import mask_branches
 from hlsgen.passes.promote_elements import promote_elements
 from hlsgen.passes.reuse_accesses import reuse_accesses
 from hlsgen.passes.shorten_exits import shorten_exits
 from hlsgen.passes.split_arrays import split_arrays
+from hlsgen.passes.split_reductions import split_reductions
 from hlsgen.passes.unroll_loops import unroll_loops
 
 __all__ = ["optimize"]
@@ -26,12 +28,18 @@ def optimize(program: Program, options: Options) -> Program:
         unroll_loops,
         split_arrays,
         drop_dead_code,
-        shorten_exits,
         reuse_accesses,
         *[promote_elements, reuse_accesses] * _loop_depth(program.body),
         drop_dead_code,
+        shorten_exits,
+        drop_dead_code,
         partial(expand_integers, target=options.target),
         drop_dead_code,
+        flatten_parity,
+        drop_dead_code,
+        balance_trees,
+        drop_dead_code,
+        split_reductions,
         balance_trees,
         drop_dead_code,
     )

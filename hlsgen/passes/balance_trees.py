@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
 from collections.abc import Sequence
 
 from hlsgen.ir import Const, Op, Opcode, Program, Type, Value, const
 from hlsgen.ir import opcodes as oc
-from hlsgen.passes.facts import Facts
-from hlsgen.passes.recurrences import Recurrences
-from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
+from hlsgen.passes.recurrences import CycleAware
 
-_ASSOCIATIVE = (oc.ADD, oc.AND, oc.OR, oc.XOR, oc.MIN, oc.MAX)
+ASSOCIATIVE = (oc.ADD, oc.AND, oc.OR, oc.XOR, oc.MIN, oc.MAX)
 
 
 def balance_trees(program: Program) -> Program:
@@ -23,21 +20,7 @@ def identity(code: Opcode, type: Type) -> Const:
     return const(type, {oc.AND: -1, oc.MIN: type.max, oc.MAX: type.min}.get(code, 0))
 
 
-class _Reductions(Rewriter):
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self.facts = Facts.of(program)
-        self.cyclic: set[Value] = set()
-        self.uses: Counter[Value] = Counter()
-        for op in program.body.walk():
-            self.uses.update([*op.args, op.mask])
-            if op.code in LOOPS:
-                loop, recurrences = Loop(op), Recurrences(Loop(op))
-                self.uses.update(loop.body.yields)
-                self.cyclic.update(filter(recurrences.cycles, list(recurrences.sources)))
-
-
-class _Straightener(_Reductions):
+class _Straightener(CycleAware):
     """`total + x if c else total` becomes `total + (x if c else 0)`, which can join a tree."""
 
     def visit(self, op: Op) -> Sequence[Value]:
@@ -58,7 +41,7 @@ class _Straightener(_Reductions):
     def _update(self, changed: Value, kept: Value) -> tuple[Opcode, Value] | None:
         old, new = self.facts.definition.get(changed), self.new(changed)
         step = self.b.facts.definition.get(new)
-        if not old or not step or step.code not in _ASSOCIATIVE or self.uses[changed] > 1:
+        if not old or not step or step.code not in ASSOCIATIVE or self.uses[changed] > 1:
             return None
         if self.new(kept) not in step.args or kept not in self.cyclic:
             return None
@@ -67,7 +50,7 @@ class _Straightener(_Reductions):
         return step.code, step.args[1 - step.args.index(self.new(kept))]
 
 
-class _Balancer(_Reductions):
+class _Balancer(CycleAware):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._height: dict[Value, int] = {}
@@ -75,7 +58,7 @@ class _Balancer(_Reductions):
         self._interior = {
             arg
             for op in program.body.walk()
-            if op.code in _ASSOCIATIVE and op.result.type.is_integer
+            if op.code in ASSOCIATIVE and op.result.type.is_integer
             for arg in op.args
             if self.uses[arg] == 1 and self.facts.operands(arg, op.code)
         }

@@ -38,11 +38,14 @@ class _Promoter(Rewriter):
         super().__init__(program)
         self._aliasing = Aliasing(Facts.of(program))
         self._written = written_arrays(program)
+        self._hoisted: set[Op] = set()
         self._element: dict[Op, _Element] = {}
 
     def visit(self, op: Op) -> Sequence[Value]:
         if op.code in LOOPS:
             return self._promote(op, self._candidates(op))
+        if op in self._hoisted:
+            return ()
         element = self._element.get(op)
         if element is None:
             return super().visit(op)
@@ -74,8 +77,19 @@ class _Promoter(Rewriter):
                     elements.append(_Element(own))
         return elements
 
+    def _hoist_checks(self, loop: Op, mask: Value) -> None:
+        """A WHILE runs at least once, so a check that never changes can come before it."""
+        inner = self._aliasing.inner_values(loop)
+        for op in loop.regions[0].ops:
+            if op.code is oc.CHECK and inner.isdisjoint([*op.args, op.mask]):
+                with self.masked(mask):
+                    self.copy_ops([op])
+                self._hoisted.add(op)
+
     def _promote(self, op: Op, elements: list[_Element]) -> Sequence[Value]:
         b, loop, mask = self.b, Loop(op), self.mask_of(op)
+        if op.code is oc.WHILE:
+            self._hoist_checks(op, mask)
         for element in elements:
             first = element.accesses[0]
             self._element.update(dict.fromkeys(element.accesses, element))

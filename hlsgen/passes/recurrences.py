@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
-from hlsgen.ir import Op, Region, Value
-from hlsgen.passes.rewriter import Loop
+from hlsgen.ir import Op, Program, Region, Value
+from hlsgen.passes.facts import Facts
+from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
 
 def free_values(region: Region) -> list[Value]:
@@ -60,3 +61,19 @@ class Recurrences:
 
 def positions(mask: int) -> list[int]:
     return [k for k in range(mask.bit_length()) if mask >> k & 1]
+
+
+class CycleAware(Rewriter):
+    """A rewriter that knows which values are on a recurrence, and how often each is used."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.facts = Facts.of(program)
+        self.cyclic: set[Value] = set()
+        self.uses: Counter[Value] = Counter()
+        for op in program.body.walk():
+            self.uses.update([*op.args, op.mask])
+            if op.code in LOOPS:
+                loop, recurrences = Loop(op), Recurrences(Loop(op))
+                self.uses.update(loop.body.yields)
+                self.cyclic.update(filter(recurrences.cycles, list(recurrences.sources)))
