@@ -1,0 +1,188 @@
+"""docs/performance.md, from the figures of today's designs."""
+
+from __future__ import annotations
+
+import os
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import metadata
+from typing import Any
+
+from benchmarks.case import Case
+from benchmarks.cases import CASES
+from benchmarks.hardware import AREA, LATENCY, SWEEP, Row
+from benchmarks.studies import OPERATORS, SPEEDS
+from hlsgen.cli.doctor import examine
+
+UNKNOWN = "not measured"
+SMALL_LUTS = 1500
+
+METHOD = f"""\
+# Performance
+
+Everything here is simulated, or reported by place and route. No board was attached.
+
+`make bench` measures each row and writes this page. A figure appears only while the compiler still
+gives the Verilog that it was measured on; otherwise the row reads "{UNKNOWN}".
+
+```sh
+make bench                                   # resumes from build/benchmarks.json
+make bench ARGS="--only loops blur --no-place --no-write --jobs 2"
+```
+
+The exit status is 1 if a row that was asked for fails or misses its target.
+
+## Method
+
+Each row is a plain kernel from [examples/](../examples), with seeded inputs from
+[benchmarks/cases/](../benchmarks/cases), and its result is checked against NumPy or plain Python.
+Options are the defaults, with bounds checks on, unless the row gives others.
+
+**Cycles** are the hardware's own count from start to done, in a simulation of the emitted Verilog.
+The memory has a latency of {LATENCY} cycles and no stalls. The **floor** is worked out from the inputs,
+without the compiler, as the largest of:
+
+- tokens: sub-groups, partial ones too, times their innermost iterations, over the compute units. A
+  sub-group runs as long as its longest lane, and an empty row of a nest counts as one iteration;
+- read beats, and write beats: for each distinct access, in program order, one whenever it needs a
+  bus word other than its previous one. The lanes of a sub-group take each iteration together.
+
+**Ratio** is cycles over the floor. **MHz** and the area are nextpnr's, for the bare module on an
+ECP5-85F of speed grade 6, with one placer seed. LUTs are its logic cells. The clock to meet is
+100 MHz, except in the sweep.
+"""
+
+AREA_COLUMNS = ("LUTs", "FFs", "DSPs", "BRAMs")
+
+
+def verdict(met: bool | None) -> str:
+    return {True: "met", False: "MISSED", None: ""}[met]
+
+
+def target(case: Case) -> str:
+    if case.target_ii:
+        return f"II {case.target_ii}"
+    return f"{case.target:.2f}" if case.target else "none"
+
+
+def _table(
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], note: str = ""
+) -> str:
+    lines = ["| " + " | ".join(map(str, cells)) + " |" for cells in (columns, *rows)]
+    lines.insert(1, "|" + "---|" * len(columns))
+    return "\n\n".join(filter(None, (f"## {title}", note, "\n".join(lines)))) + "\n"
+
+
+def _options(case: Case) -> str:
+    return ", ".join(f"`{option}={value}`" for option, value in case.options.items())
+
+
+def _cycles(row: Row) -> list[str]:
+    if not (timing := row.timing):
+        return ["", UNKNOWN, "", target(row.case), ""]
+    ratio = f"{timing.ratio:.3f}" + (f" (II {timing.ii})" if row.case.target_ii else "")
+    counts = (f"{timing.floor:,}", f"{timing.cycles:,}")
+    return [*counts, ratio, target(row.case), verdict(row.cycles_met)]
+
+
+def _placed(row: Row) -> list[str]:
+    if not (placed := row.placed):
+        return [UNKNOWN, "", "", "", "", ""]
+    area = (f"{count:,}" for count in (placed.luts, placed.ffs, placed.dsps, placed.brams))
+    return [f"{placed.fmax_mhz:.1f}", verdict(row.clock_met), *area]
+
+
+def _kind(kind: str, rows: Mapping[str, Row]) -> str:
+    columns = ("benchmark", "options", "floor", "cycles", "ratio", "target", "", "MHz", "")
+    cells = [
+        [f"`{case.name}`", _options(case), *_cycles(rows[case.name]), *_placed(rows[case.name])]
+        for case in CASES
+        if case.kind == kind
+    ]
+    return _table(kind.capitalize(), (*columns, *AREA_COLUMNS), cells)
+
+
+def area_targets(rows: Mapping[str, Row]) -> list[tuple[str, str, bool | None]]:
+    """Each target for `vector_add`'s LUTs, with its figure and whether that meets it."""
+    small, wide, units = (rows[case.name].placed if case.name in rows else None for case in AREA)
+    unknown = (UNKNOWN, None)
+    return [
+        (
+            f"32-bit bus: at most {SMALL_LUTS:,} LUTs",
+            *((f"{small.luts:,}", small.luts <= SMALL_LUTS) if small else unknown),
+        ),
+        (
+            "`simd=4` on 128 bits: at most twice that",
+            *(
+                (f"{wide.luts / small.luts:.2f}", wide.luts <= 2 * small.luts)
+                if wide and small
+                else unknown
+            ),
+        ),
+        (
+            "`simd=4`: under half of 4 compute units",
+            *(
+                (f"{wide.luts / units.luts:.2f}", 2 * wide.luts < units.luts)
+                if wide and units
+                else unknown
+            ),
+        ),
+    ]
+
+
+def _area(rows: Mapping[str, Row]) -> list[str]:
+    designs = [[_options(case), *_placed(rows[case.name])] for case in AREA]
+    targets = [(what, figure, verdict(met)) for what, figure, met in area_targets(rows)]
+    return [
+        _table("Area of `vector_add`", ("options", "MHz", "", *AREA_COLUMNS), designs),
+        "#" + _table("Targets", ("target", "measured", ""), targets),
+    ]
+
+
+def _sweep(rows: Mapping[str, Row]) -> str:
+    cells = [
+        [case.options["clock_mhz"], rows[case.name].stages or UNKNOWN, *_placed(rows[case.name])]
+        for case in SWEEP
+    ]
+    note = "`saxpy` in `f32`, cut for each clock."
+    return _table("Clock sweep", ("`clock_mhz`", "stages", "MHz", "", *AREA_COLUMNS), cells, note)
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
+def _operators() -> str:
+    if not (operators := OPERATORS.recall()):
+        return f"## Float operators\n\n{UNKNOWN.capitalize()}.\n"
+    cells = [[_cell(value) for value in operator.values()] for operator in operators]
+    return _table("Float operators", list(operators[0]), cells)
+
+
+def _speed() -> str:
+    cells = []
+    for speed in SPEEDS:
+        goal = f"at {'least' if speed.at_least else 'most'} {speed.target:g}"
+        if figures := speed.study.recall():
+            ratio = figures[speed.figure]
+            cells.append([speed.what, f"{ratio:.2f}", goal, verdict(speed.met(ratio))])
+        else:
+            cells.append([speed.what, UNKNOWN, goal, ""])
+    note = (
+        f"Both sides of a ratio are timed in one run, on {platform.system()} {platform.machine()} "
+        f"with {os.cpu_count()} cores.\nCompiling includes the Verilog text."
+    )
+    return _table("The tool's own speed", ("what", "ratio", "target", ""), cells, note)
+
+
+def _tools() -> str:
+    versions = [("Python", platform.python_version())]
+    versions += [(name, metadata.version(name)) for name in ("numpy", "amaranth")]
+    # After the comma comes the tool's place on this machine.
+    versions += [(each.tool, each.detail.partition(",")[0]) for each in examine() if each.found]
+    return _table("Tools", ("tool", "version"), versions)
+
+
+def render(rows: Mapping[str, Row]) -> str:
+    kinds = [_kind(kind, rows) for kind in dict.fromkeys(case.kind for case in CASES)]
+    return "\n".join([METHOD, *kinds, *_area(rows), _sweep(rows), _operators(), _speed(), _tools()])
