@@ -8,7 +8,6 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import hlsgen as hg
 from examples.saxpy import saxpy
@@ -57,14 +56,14 @@ def _peak_bytes(job: Callable[[], object]) -> int:
         tracemalloc.stop()
 
 
-def _command(*words: str | Path) -> Callable[[], object]:
+def _command(*words: str) -> Callable[[], object]:
     return partial(subprocess.run, words, check=True, capture_output=True)
 
 
 def measure() -> dict[str, float]:
     """Ratios. Each compilation includes the Verilog text."""
     large, small = partial(_mixer_verilog, 10 * STEPS), partial(_mixer_verilog, STEPS)
-    show_help = _command(Path(sys.executable).with_name("hlsgen"), "--help")
+    show_help = _command(sys.executable, "-m", "hlsgen.cli", "--help")
     return {
         "lanes": _time_ratio(partial(_saxpy_verilog, 64), partial(_saxpy_verilog, 1), 2),
         "operations_time": _time_ratio(large, small, 2),

@@ -39,8 +39,8 @@ Each row is a plain kernel from [examples/](../examples), with seeded inputs fro
 Options are the defaults, with bounds checks on, unless the row gives others.
 
 **Cycles** are the hardware's own count from start to done, in a simulation of the emitted Verilog.
-The memory has a latency of {LATENCY} cycles and no stalls. The **floor** is worked out from the inputs,
-without the compiler, as the largest of:
+The memory has a latency of {LATENCY} cycles and no stalls. The **floor** is worked out from the
+inputs, without the compiler, as the largest of:
 
 - tokens: sub-groups, partial ones too, times their innermost iterations, over the compute units. A
   sub-group runs as long as its longest lane, and an empty row of a nest counts as one iteration;
