@@ -13,6 +13,7 @@ from hlsgen.ir import queries
 from hlsgen.lang import Kernel
 from hlsgen.launch import check_launch
 from hlsgen.options import Options
+from hlsgen.progress import progress
 from hlsgen.runtime import register_map
 
 # The scheduler's solver and Amaranth are imported on first use: emulating needs neither.
@@ -52,7 +53,8 @@ class Design:
         """One self-contained text of Verilog-2005."""
         from hlsgen.hw.top import generate
 
-        return generate(self.plan)
+        with progress(f"writing the Verilog of {self.name}"):
+            return generate(self.plan)
 
     @cached_property
     def component(self) -> Top:

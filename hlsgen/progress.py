@@ -24,14 +24,12 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
         text = new_text
 
     def show() -> None:
-        if ended.wait(QUIET_SECONDS):
+        if ended.wait(QUIET_SECONDS) or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
             return
         from rich.console import Console  # only long work pays for the import
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
         console = Console(stderr=True)
-        if not (sys.stderr.isatty() or console.is_jupyter):
-            return
         columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
         with Progress(
             *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
