@@ -141,6 +141,10 @@ def subscript(cx: Context, base: Any, indices: Sequence[Any], name: str) -> Any:
                 f"{describe(base)} cannot be indexed like this",
                 "arrays, tuples and NumPy arrays take an index for each dimension",
             )
+        elif isinstance(base, np.ndarray) and any(isinstance(i, slice) for i in rest):
+            raise cx.error(
+                "a NumPy array cannot be sliced in a kernel", "slice it above the kernel"
+            )
         elif isinstance(base, np.ndarray) and not is_constant(tuple(rest)):
             return load(cx, _rom(cx, base, name), rest)
         elif isinstance(index, slice):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import inspect
 from collections import ChainMap, deque
@@ -133,7 +134,7 @@ class Snapshot:
         source = find_source(function)
         variables = {*assigned_names(source.body), *(p.arg for p in parameters(source.node))}
         closure = dict.fromkeys(function.__code__.co_freevars, _LOST) | _closure(function)
-        module = function.__globals__, function.__builtins__
+        module = function.__globals__, vars(builtins)
         body = [node for statement in source.body for node in ast.walk(statement)]
         annotations = list(_inside_annotations([source.node, *parameters(source.node), *body]))
         constants = {}

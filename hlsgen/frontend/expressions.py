@@ -77,7 +77,10 @@ def lower(cx: Context, node: ast.expr) -> Any:
         case ast.Attribute(owner, name):
             return _attribute(cx, evaluate(cx, owner), name)
         case ast.Slice(lower, upper, step):
-            return slice(*(part and _slice_bound(cx, part) for part in (lower, upper, step)))
+            taken = slice(*(part and _slice_bound(cx, part) for part in (lower, upper, step)))
+            if taken.step == 0:
+                raise cx.error("the step of a slice must not be 0", "leave it out")
+            return taken
         case ast.JoinedStr():
             return text.f_string(cx, node)
     raise refuse(cx, node)

@@ -223,7 +223,8 @@ class _Join:
         """Lets a value from outside use a free side of its variable's result, to save a select."""
         for name, results in self.results.items():
             value = variables.get(name)
-            if isinstance(value, Value) and not isinstance(value, Const):
+            is_result = any(value is result.value for result in results)
+            if isinstance(value, Value) and not isinstance(value, Const) and not is_result:
                 for result in results:
                     free = result.yields[side] is None or result.yields[side] is value
                     if free and result.value.type == value.type:

@@ -83,6 +83,8 @@ def join(a: Form, b: Form) -> Form:
 
 
 def _conflict(a: Form, b: Form) -> Conflict:
+    if isinstance(a, Literals) and isinstance(b, Literals):
+        return Conflict("holds integers that no 64-bit type suits", "cast them, as in `f64(x)`")
     held = [form.value for form in (a, b) if isinstance(form, Fixed)]
     if any(isinstance(value, Array) for value in held):
         hint = "an array cannot be picked at run time: index each one in a branch of its own"

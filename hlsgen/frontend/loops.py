@@ -98,8 +98,10 @@ def _unrolled(
 
     def steps() -> Iterator[Callable[[Variables], Flow]]:
         for done, index in enumerate(indices):
-            # Refuse as soon as the iterations so far show that the whole is far too large.
-            if done >= 16 and (cx.operations - before) * cx.copies > 4 * MAX_OPERATIONS * done:
+            # Refuse as soon as a fair sample of iterations shows that the whole is too large.
+            spent = cx.operations - before
+            sampled = done >= 16 and spent >= MAX_OPERATIONS // 10
+            if sampled and spent * len(indices) > MAX_OPERATIONS * done:
                 raise cx.too_large()
             cx.path = (*path, node, index)
             yield functools.partial(iteration, index)

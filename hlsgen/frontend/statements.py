@@ -156,7 +156,8 @@ def _annotated(cx: Context, node: ast.AnnAssign) -> None:
         raise cx.error("only a variable can be annotated", "leave the annotation out")
     name, annotation = node.target.id, annotated.resolve(cx, node.annotation)
     type = scalar_type(annotation)
-    if annotation is int or annotation is float:
+    in_helper = cx.frame.parent is not None or not cx.is_kernel
+    if (annotation is int or annotation is float) and not in_helper:
         raise cx.error(
             f"`{annotation.__name__}` does not say how many bits `{name}` has",
             f"use `{'i32' if annotation is int else 'f32'}` or another such type",

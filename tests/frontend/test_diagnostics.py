@@ -31,6 +31,7 @@ LATE = 3
         ("a[0] = a[0, 1]", "has 2 dimensions", 4, "a[0]"),
         ("a[0] = a.shape[1]", "has 1 dimension", 4, "a.shape[1]"),
         ("a[1:] = 0", "cannot be sliced", 4, "a[1:]"),
+        ("a[0] = np.typecodes[::0]", "must not be 0", 4, "::0"),
         ("a[0] = a + 1", "not the array `a`", 4, "a + 1"),
         ("a[0] = down(n)", "calls itself", 7, "down(n - 1)"),
         ("a[0] = partly(n)", "None on another", 4, "partly(n)"),
@@ -78,6 +79,12 @@ def test_caret_is_right_in_a_file_with_bom_crlf_and_tabs(module):
     with pytest.raises(hg.CompileError) as caught:
         _ = module(source, encoding="utf-8-sig", newline="\r\n")["k"].program
     assert "    ä[0] = ä[1] / 2\n           ^^^^^^^^\n" in str(caught.value)
+
+
+def test_column_of_a_numpy_array_is_not_taken_for_a_row(module):
+    source = "W = np.eye(2)\n@hg.task\ndef k(a: Global[f64]):\n    a[0], a[1] = W[:, 1]\n"
+    with pytest.raises(hg.CompileError, match="cannot be sliced"):
+        _ = module(source)["k"].program
 
 
 def test_options_are_checked_at_the_decorator():
