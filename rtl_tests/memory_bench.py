@@ -48,7 +48,7 @@ def pack(values, width):
 
 
 class Unit:
-    """Sends requests, and checks the answers against `expected`, which is memory in plain Python."""
+    """Sends requests, and checks the answers against `expected`, a memory in plain Python."""
 
     def __init__(self, dut, number, access, base, expected):
         self.access, self.base, self.expected = access, base, expected
@@ -194,7 +194,7 @@ class Slave:
 
 
 class Bench:
-    """Unit `k` has its array at `bases[k]`. With no `latency`, memory is cocotbext-axi's RAM."""
+    """Unit `k` has its array at `bases[k]`."""
 
     def __init__(self, dut, accesses, bases, latency, pause):
         self.dut, self.pause, self.now = dut, pause, 0
@@ -203,20 +203,23 @@ class Bench:
         self.memory = memoryview(bytearray(self.expected))
         self.units = [Unit(dut, k, a, bases[k], self.expected) for k, a in enumerate(accesses)]
         self.monitor = Monitor(dut)
-        self.slave = Slave(dut, self.memory, latency, pause) if latency else None
+        self.slave = Slave(dut, self.memory, latency, pause)
 
     async def start(self):
         dut = self.dut
         inputs = [dut.abort, *(s for u in self.units for s in (u.valid, u.payload, u.answer_ready))]
         names = ("rvalid", "bvalid", "arready", "awready", "wready")
         await start(dut, *inputs, *(getattr(dut, f"m_axi_{name}") for name in names))
-        if not self.slave:
-            logging.getLogger("cocotb.dut.m_axi").setLevel(logging.WARNING)
-            ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=self.memory)
-            reader, writer = ram.read_if, ram.write_if
-            channels = (reader.ar_channel, reader.r_channel, writer.aw_channel, writer.w_channel)
-            for channel in (*channels, writer.b_channel):
-                channel.set_pause_generator(iter(lambda: self.rng.random() < self.pause, None))
+
+    def use_library_ram(self):
+        """Hands the bus, which must be quiet, to cocotbext-axi."""
+        dut, self.slave = self.dut, None
+        logging.getLogger("cocotb.dut.m_axi").setLevel(logging.WARNING)
+        ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=self.memory)
+        reader, writer = ram.read_if, ram.write_if
+        channels = (reader.ar_channel, reader.r_channel, writer.aw_channel, writer.w_channel)
+        for channel in (*channels, writer.b_channel):
+            channel.set_pause_generator(iter(lambda: self.rng.random() < self.pause, None))
 
     async def tick(self, cycles=1):
         for _ in range(cycles):

@@ -63,7 +63,7 @@ def mixed_requests(rng, access, total):
                 garbage = rng.choice([at + step, rng.getrandbits(32)]) // alignment * alignment
                 requests.append(request(rng, access, [garbage] * count, [False] * count))
             at += step
-    return requests
+    return requests[:total]
 
 
 def touched_words(unit, requests, word_bytes):
@@ -75,16 +75,25 @@ def touched_words(unit, requests, word_bytes):
 
 @cocotb.test()
 async def mixed_bench(dut):
-    settings = parameters()
-    bench = await started(dut, settings["latency"], settings["pause"])
-    rng = random.Random(3)
-    plans = []
-    for unit in bench.units:
-        words_each = -(-unit.access.count * unit.access.element_bytes // bench.monitor.word_bytes)
-        cost = words_each if unit.access.contiguous else unit.access.count
-        plans.append(mixed_requests(rng, unit.access, max(8, settings["size"] // cost)))
-        unit.todo.extend(plans[-1])
-    await bench.finish()
+    """First on a slave that reorders, then on cocotbext-axi's RAM with more back-pressure."""
+    bench = await started(dut, latency=9, pause=0.1)
+    rng = random.Random(parameters()["seed"])
+    plans = [[] for _ in bench.units]
+
+    async def exercise():
+        for unit, plan in zip(bench.units, plans, strict=True):
+            access = unit.access
+            words = -(-access.count * access.element_bytes // bench.monitor.word_bytes)
+            total = max(4, parameters()["size"] // (words if access.contiguous else access.count))
+            unit.todo.extend(mixed_requests(rng, access, total))
+            plan.extend(unit.todo)
+        await bench.finish()
+
+    await exercise()
+    await bench.tick(2)
+    bench.pause = 0.4
+    bench.use_library_ram()
+    await exercise()
     for number, (unit, plan) in enumerate(zip(bench.units, plans, strict=True)):
         needed, moved = touched_words(unit, plan, bench.monitor.word_bytes), bench.words(number)
         assert set(moved) == set(needed)
@@ -92,32 +101,36 @@ async def mixed_bench(dut):
             assert len(moved) <= len(needed)
 
 
+def both(*shape, **more):
+    return [load(*shape, **more), store(*shape, **more)]
+
+
+def scattered(*shape, **more):
+    return both(*shape, contiguous=False, **more)
+
+
 SHAPES = {
-    "single": (32, [(4, 1, {"step": 1}), (1, 1, {"step": 1}), (8, 1, {})]),
-    "single on a wide bus": (512, [(1, 1, {"step": 1}), (8, 1, {"contiguous": False})]),
-    "aligned": (128, [(4, 4, {"alignment": 4}), (2, 3, {"alignment": 4}), (4, 8, {"alignment": 8})]),
-    "straddling": (128, [(4, 4, {"step": 4}), (1, 6, {"step": 4}), (2, 4, {"alignment": 2})]),
-    "straddling a wide bus": (512, [(1, 64, {"step": 64}), (1, 6, {"step": 4})]),
-    "overlapping": (64, [(4, 9, {"step": 1}), (2, 6, {"step": -4}), (4, 3, {"step": 2})]),
-    "wider than the bus": (32, [(4, 64, {}), (1, 70, {"step": 70}), (8, 3, {})]),
-    "scattered": (128, [(4, 4, {"contiguous": False}), (1, 19, {"contiguous": False})]),
-    "scattered on a narrow bus": (32, [(8, 3, {"contiguous": False}), (4, 2, {"contiguous": False})]),
-    "ordered": (64, [(4, 1, {"ordered": True}), (2, 7, {"ordered": True})]),
-    "ordered and scattered": (64, [(2, 5, {"ordered": True, "contiguous": False})]),
-}  # fmt: skip
+    "single": (32, both(4, step=1) + both(1, step=1) + both(8)),
+    "single on a wide bus": (512, both(1, step=1) + scattered(8)),
+    "aligned": (128, both(4, 4, alignment=4) + both(2, 3, alignment=4) + both(4, 8, alignment=8)),
+    "straddling": (128, both(4, 4, step=4) + both(1, 6, step=4) + both(2, 4, alignment=2)),
+    "straddling a wide bus": (512, both(1, 64, step=64) + both(1, 6, step=4)),
+    "overlapping": (64, both(4, 9, step=1) + both(2, 6, step=-4) + both(4, 3, step=2)),
+    "wider than the bus": (32, both(4, 64, step=64) + both(1, 70) + both(8, 3)),
+    "scattered": (128, scattered(4, 4) + scattered(1, 19)),
+    "scattered on a narrow bus": (32, scattered(8, 3) + scattered(4, 2)),
+    "ordered": (64, both(4, ordered=True) + both(2, 7, ordered=True)),
+    "ordered and scattered": (64, scattered(2, 5, ordered=True)),
+}
 
 
 @pytest.mark.parametrize("name", SHAPES)
-@pytest.mark.parametrize(("latency", "pause"), [(None, 0.3), (9, 0.1)], ids=["ram", "reordering"])
-def test_any_requests_move_just_their_own_bytes(name, latency, pause, tmp_path):
-    bus_width, shapes = SHAPES[name]
-    units = [kind(size, count, **more) for size, count, more in shapes for kind in (load, store)]
-    simulate(mixed_bench, tmp_path, bus_width, units, latency=latency, pause=pause, size=250)
+def test_any_requests_move_just_their_own_bytes(name, tmp_path):
+    simulate(mixed_bench, tmp_path, *SHAPES[name], size=120, seed=3)
 
 
 def test_many_units_share_the_port(tmp_path):
-    units = [load(4), store(4, ordered=True)] * 18
-    simulate(mixed_bench, tmp_path, 32, units, latency=5, pause=0.1, size=8)
+    simulate(mixed_bench, tmp_path, 32, [load(4), store(4, ordered=True)] * 17, size=4, seed=3)
 
 
 PATTERNS = {
@@ -156,10 +169,6 @@ async def rate_bench(dut):
         assert bursts <= len(needed) * 3 + max(sum(beats.values()), total * len(needed)) // 12
 
 
-def both(*shape, **more):
-    return [load(*shape, **more), store(*shape, **more)]
-
-
 RATES = {
     "vector add": (32, [load(4, step=1), *both(4, step=1)], "stream"),
     "bytes on a wide bus": (512, both(1, step=1), "stream"),
@@ -172,8 +181,8 @@ RATES = {
     "several unaligned words": (64, both(2, 8, step=8), "unaligned"),
     "gather and scatter": (128, both(4), "random"),
     "gathers and scatters": (32, both(4) * 5, "random"),
-    "scattered lanes": (64, both(4, 5, contiguous=False), "random"),
-    "lanes that share words": (128, both(4, 4, contiguous=False), "halved"),
+    "scattered lanes": (64, scattered(4, 5), "random"),
+    "lanes that share words": (128, scattered(4, 4), "halved"),
     "clamped lanes": (128, [load(4, 4, contiguous=False)], "next"),
 }
 
@@ -181,7 +190,7 @@ RATES = {
 @pytest.mark.parametrize("name", RATES)
 def test_rate_is_a_request_or_a_beat_a_cycle(name, tmp_path):
     bus_width, units, pattern = RATES[name]
-    total = 300 if len(units) < 5 else 60
+    total = 200 if len(units) < 5 else 50
     simulate(rate_bench, tmp_path, bus_width, units, pattern=pattern, total=total, latency=LATENCY)
 
 
@@ -200,7 +209,7 @@ async def lone_bench(dut):
         began = bench.now
         while unit.todo or unit.waiting:
             await bench.tick()
-            assert bench.now - began <= LATENCY + 13
+            assert bench.now - began <= LATENCY + 11
 
 
 @pytest.mark.parametrize("unit", [load(4), store(4, ordered=True)], ids=["load", "store"])

@@ -67,8 +67,11 @@ class Fifo(wiring.Component):
         # Block RAM is slow to give its word, so a register follows it.
         deep = self._depth > LUT_RAM_DEPTH and self._width > 0
         bits = (self._depth - 1 - deep).bit_length()
-        write_at, read_at = Signal(bits), Signal(bits)
-        room, stored, fetched = Signal(init=1), Signal(), Signal()
+        write_at = Signal(bits)
+        read_at = Signal(bits)
+        room = Signal(init=1)
+        stored = Signal()  # the RAM holds an item
+        fetched = Signal()  # its read port does
         fetch = (advance | ~fetched) if deep else advance
         push, pop = self.i.valid & room, stored & fetch
 

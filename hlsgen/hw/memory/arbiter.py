@@ -11,7 +11,7 @@ from amaranth.lib import stream, wiring
 from hlsgen.hw.fifo import Fifo
 
 _RADIX = 4
-_BURSTS_AHEAD_OF_DATA = 16
+BURSTS_AHEAD_OF_DATA = 16
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def arbitrate(m: Module, sources: Sequence[Source], name: str) -> Source:
     if not beats:
         return Source(bursts, None, holding)
 
-    m.submodules[f"{name}_order"] = order = Fifo(len(turn), _BURSTS_AHEAD_OF_DATA)
+    m.submodules[f"{name}_order"] = order = Fifo(len(turn), BURSTS_AHEAD_OF_DATA)
     m.submodules[f"{name}_beats"] = queue = Fifo(beats[0].payload.shape(), 2)
     noted = _gated(m, bursts, order.i.ready, f"{name}_noted")
     m.d.comb += [order.i.valid.eq(bursts.valid & noted.ready), order.i.payload.eq(turn)]

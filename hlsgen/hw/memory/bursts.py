@@ -66,8 +66,11 @@ class BurstBuilder(wiring.Component):
         # them, so that one comparison of the upper bits serves both `same` and `follows`.
         previous = Signal(g.word_bits, reset_less=True)
         address = Signal(g.word_bits, reset_less=True)
-        known, wanted = Signal(), Signal()
-        same, follows, streaming = (Signal(name=name) for name in ("same", "follows", "streaming"))
+        known = Signal()  # `previous` has been set
+        wanted = Signal()
+        same = Signal()
+        follows = Signal()
+        streaming = Signal()  # seems to follow, perhaps into the next block
         low = exact_log2(self._max_beats)
         near = self.word[low:] == previous[low:]
         successor = self.word[:low] == _plus_one(previous[:low])
@@ -86,7 +89,8 @@ class BurstBuilder(wiring.Component):
 
         start = Signal(g.word_bits, reset_less=True)
         length = Signal(low, reset_less=True)
-        growing, patient = Signal(), Signal()
+        growing = Signal()  # open, and its time is not up
+        patient = Signal()
         if not self._is_store:
             limit, restart, hurry = _LOAD_AGE, self.opens, ~self.judged & ~patient
         elif g.ordered:

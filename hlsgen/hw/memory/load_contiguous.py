@@ -97,7 +97,7 @@ def _find_missing(
     expected = [Signal(g.word_bits, name="expected", reset_less=True) for _ in distances]
     with m.If(stages.moving & active):
         m.d.sync += [at.eq(word + by) for at, by in zip(expected, distances, strict=True)]
-    moved = Cat(word == at for at in expected)
+    moved: Value = Cat(word == at for at in expected)
     word, offset, needed, active, moved = stages.step(
         word=word, offset=offset, needed=needed, active=active, moved=moved
     )

@@ -27,7 +27,8 @@ def load_scattered(
     reader = WordReader(g, data.StructLayout(tag))
 
     asked = request.payload
-    final_word, final_active = Signal(g.word_bits, reset_less=True), Signal()
+    final_word = Signal(g.word_bits, reset_less=True)
+    final_active = Signal()
     with m.If(request.valid & request.ready):
         m.d.sync += [final_word.eq(asked.words[-1]), final_active.eq(asked.mask[-1])]
     mask = Cat(C(0) if g.ordered else final_active, asked.mask)

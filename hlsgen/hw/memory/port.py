@@ -12,14 +12,13 @@ from amaranth.utils import exact_log2
 
 from hlsgen.hw.axi import BURST_INCR, axi_signature
 from hlsgen.hw.fifo import Fifo
-from hlsgen.hw.memory.arbiter import Source, arbitrate, pace_beats
+from hlsgen.hw.memory.arbiter import BURSTS_AHEAD_OF_DATA, Source, arbitrate, pace_beats
 from hlsgen.hw.memory.stages import offer
 from hlsgen.hw.memory.units import LoadUnit, StoreUnit
 from hlsgen.schedule.access import Access
 
 _CACHE_MODIFIABLE = 0b0010  # not bufferable: a response means that memory has the data
 _MAX_OUTSTANDING = 512  # bursts, in each direction
-_BURSTS_AHEAD_OF_DATA = 16
 _UNITS_PER_REGISTER = 8  # how many loads one copy of the read data feeds
 
 
@@ -78,7 +77,7 @@ class MemoryPort(wiring.Component):
         sources = [self._source(m, k, unit.bursts, unit.beats) for k, unit in enumerate(stores)]
         merged = arbitrate(m, sources, "writes")
         assert merged.beats is not None
-        m.submodules.permits = permits = Fifo(0, _BURSTS_AHEAD_OF_DATA)
+        m.submodules.permits = permits = Fifo(0, BURSTS_AHEAD_OF_DATA)
         issued, busy = self._issue(m, "aw", merged.bursts, permits.i.ready, axi.bvalid)
         due = pace_beats(m, merged.beats, permits.o, "due")
         m.d.comb += [
@@ -105,13 +104,13 @@ class MemoryPort(wiring.Component):
     def _issue(
         self, m: Module, channel: str, bursts: stream.Interface, room: Value, answered: Value
     ) -> tuple[Value, Value]:
-        """Drives an address channel. Returns whether a burst starts, and whether any is unanswered."""
+        """Drives an address channel. Returns whether a burst starts, and whether it is busy."""
 
         def port(name: str) -> Any:
             return getattr(self.m_axi, channel + name)
 
         m.submodules[f"{channel}_outstanding"] = outstanding = Fifo(0, _MAX_OUTSTANDING)
-        offered = Signal(bursts.payload.shape(), name=f"{channel}_offered", reset_less=True)
+        offered: Any = Signal(bursts.payload.shape(), name=f"{channel}_offered", reset_less=True)
         free = port("ready") | ~port("valid")
         allowed = room & outstanding.i.ready & ~self.abort
         starts = bursts.valid & allowed & free

@@ -10,11 +10,9 @@ from amaranth.lib.wiring import In, Out
 from hlsgen.hw.axi import ADDRESS_WIDTH
 from hlsgen.hw.fifo import Fifo
 from hlsgen.hw.memory.bursts import BurstBuilder
-from hlsgen.hw.memory.geometry import MAX_BEATS, Geometry, burst_layout
+from hlsgen.hw.memory.geometry import LUT_RAM_WORDS, MAX_BEATS, Geometry, burst_layout
 from hlsgen.hw.memory.stages import Stages, offer
 from hlsgen.schedule.access import TOKENS_IN_FLIGHT
-
-_FEW_WORDS = 16  # what one layer of LUT RAM holds
 
 
 class WordReader(wiring.Component):
@@ -52,8 +50,8 @@ class WordReader(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         g = self._geometry
-        slow = g.words_per_request * TOKENS_IN_FLIGHT <= _FEW_WORDS
-        depth = _FEW_WORDS if slow else TOKENS_IN_FLIGHT
+        slow = g.words_per_request * TOKENS_IN_FLIGHT <= LUT_RAM_WORDS
+        depth = LUT_RAM_WORDS if slow else TOKENS_IN_FLIGHT
         # An open burst holds at most half of the claims, so a stall for room always ends.
         builder = BurstBuilder(g, is_store=False, max_beats=min(MAX_BEATS, depth // 2))
         touches = Fifo(data.StructLayout({"fresh": 1, "tag": self._tag}), TOKENS_IN_FLIGHT)
@@ -80,7 +78,8 @@ class WordReader(wiring.Component):
         offer(m, touches.i, builder.judged & go, fresh=builder.fresh, tag=tag)
 
         # The current word stays at the head of `words` until a touch needs the next one.
-        waiting, started = Signal(), Signal()
+        waiting = Signal()
+        started = Signal()  # there is a current word
         arrived = words.o.valid | ~started
         advance = ~waiting | (arrived & self.o.ready)
         takes_word = touches.o.valid & touches.o.payload.fresh

@@ -8,5 +8,5 @@ from amaranth import Cat, Value
 
 
 def joins_previous(words: list[Value], mask: Value) -> Value:
-    """A bit for each element but the first: it is active, in the word of an active one before it."""
+    """For each element but the first: it and the one before are active, and in one word."""
     return Cat(left == right for left, right in pairwise(words)) & mask[1:] & mask[:-1]

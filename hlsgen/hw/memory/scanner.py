@@ -56,8 +56,10 @@ class Scanner(wiring.Component):
         last: Value = C(1)
         valids = [valid]
         while tree:
-            below_ready = Signal() if len(tree) > 1 else self.o.ready
-            todo, held, starts = Signal(len(tree[0])), Signal(), Signal()
+            below_ready = Signal(name="below_ready") if len(tree) > 1 else self.o.ready
+            todo = Signal(len(tree[0]))
+            held = Signal()
+            starts = Signal()
             later = todo & Cat(0, *(todo[:k].any() for k in range(1, len(todo))))
             final = ~later.any()
             carried = [items, common, position, last, *tree[1:]]

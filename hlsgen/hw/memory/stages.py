@@ -44,13 +44,13 @@ class Stages:
             self.valid = valid
 
     def delay(self, value: ValueLike, name: str, cycles: int) -> Value:
-        value = Value.cast(value)
-        for _ in range(cycles if len(value) else 0):
-            register = Signal(len(value), name=name, reset_less=True)
+        held: Value = Value.cast(value)
+        for _ in range(cycles if len(held) else 0):
+            register = Signal(len(held), name=name, reset_less=True)
             with self._m.If(self._enable):
-                self._m.d.sync += register.eq(value)
-            value = register
-        return value
+                self._m.d.sync += register.eq(held)
+            held = register
+        return held
 
     def shift_down(self, value: Value, amount: Value, unit: int, width: int) -> tuple[Value, int]:
         """`width` bits of `value` from bit `amount * unit`, and the cycles that they take."""

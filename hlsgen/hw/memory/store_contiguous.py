@@ -105,7 +105,8 @@ def _carry_over(
     """
     piece = placed.payload
     elements = piece.elements.replicate(g.bus_width // len(piece.elements))
-    carrying, ended = Signal(), Signal()
+    carrying = Signal()
+    ended = Signal()
     carried_word = Signal(g.word_bits, reset_less=True)
     carried_mask = Signal(len(piece.high))
     carried = Signal(len(piece.high) * g.element_bits, reset_less=True)

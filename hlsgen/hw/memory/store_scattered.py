@@ -47,7 +47,9 @@ def store_scattered(
     )
 
     # Each element is a word of its own, with one lane set. A tree merges them, later over earlier.
-    masks = Cat(run[k] << offsets[k * g.offset_bits :][: g.offset_bits] for k in range(g.count))
+    masks: Value = Cat(
+        run[k] << offsets[k * g.offset_bits :][: g.offset_bits] for k in range(g.count)
+    )
     header, masks, elements = stages.step(header=header, masks=masks, elements=elements)
     parts = [
         (mask, [element] * g.lanes)

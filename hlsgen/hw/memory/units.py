@@ -77,7 +77,7 @@ class StoreUnit(wiring.Component):
     busy: Signal
 
     def __init__(self, access: Access, bus_width: int) -> None:
-        self._geometry = g = Geometry.of(access, bus_width)
+        self._geometry = Geometry.of(access, bus_width)
         super().__init__(
             {
                 "base": In(ADDRESS_WIDTH),
