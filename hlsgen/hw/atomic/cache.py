@@ -103,7 +103,7 @@ class GlobalAtomics(AtomicMemory):
         line, tag = head.address[:bits], head.address[bits:]
 
         used, swept, flushing = Signal(bits + 1), Signal(bits + 1), Signal()
-        fresh, beyond = line >= used, line > used
+        fresh, beyond = ~_exceeds(used, line), _exceeds(line, used)
         moves = arrivals.o.valid & waiting.ready
         sweeps = flushing & waiting.ready & (swept != used)
         m.d.sync += flushing.eq(self.flush & ~operations.valid & ~arrivals.o.valid)
@@ -132,12 +132,12 @@ class GlobalAtomics(AtomicMemory):
         return flushing & (swept == used)
 
     def _fetch(self, m: Module, verdicts: stream.Interface) -> tuple[stream.Interface, Value]:
-        """Asks for missing elements. Returns the verdicts, and whether no eviction is unconfirmed."""
+        """Asks for missing elements. Returns the verdicts, and whether all is written back."""
         layout = data.StructLayout({"fetches": 1, "evicts": 1})
         m.submodules.fetched = fetched = Fifo(layout, _IN_FLIGHT)
         verdict, request = verdicts.payload, self.load.request
         unconfirmed = Signal(PATIENCE_BITS + 1)
-        safe = unconfirmed <= verdict.patience
+        safe = ~_exceeds(unconfirmed, verdict.patience)
         passes = verdicts.valid & safe & (request.ready | ~verdict.fetches)
         offer(m, request, verdicts.valid & safe & verdict.fetches, index=verdict["index"], mask=1)
         offer(m, fetched.i, passes, fetches=verdict.fetches, evicts=verdict.evicts)
@@ -152,7 +152,7 @@ class GlobalAtomics(AtomicMemory):
         return fetched.o, unconfirmed == 0
 
     def _write_back(self, m: Module, victims: stream.Interface, evicted: stream.Interface) -> Value:
-        """Stores each evicted value at its victim's index. Returns whether the updater must wait."""
+        """Stores each evicted value at its victim's index. Returns whether the updater waits."""
         values = _queued(m, "evicted", evicted, _EVICTED_DEPTH)
         request = self.store.request
         offer(m, request, values.valid, index=victims.payload, mask=1, data=values.payload)
@@ -160,6 +160,11 @@ class GlobalAtomics(AtomicMemory):
         stalled = Signal()
         m.d.sync += stalled.eq(values.valid & ~request.ready)
         return stalled
+
+
+def _exceeds(a: Value, b: Value) -> Value:
+    """On a carry chain. Yosys makes a slow row of LUTs out of a short comparison."""
+    return (b - a)[-1]
 
 
 def _unit(request: ShapeLike, name: str, answer: ShapeLike) -> wiring.Member:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from amaranth import Module, Signal
+from amaranth import Module
 from amaranth.utils import exact_log2
 
+from hlsgen.hw.atomic.ram import delayed, delayed_flag
 from hlsgen.hw.atomic.shared import AtomicMemory
 from hlsgen.hw.atomic.updater import Updater
 from hlsgen.hw.memory.stages import offer
@@ -32,8 +33,8 @@ class LocalAtomics(AtomicMemory):
         banks = [Updater(self._alu, self._address_bits, self._readers) for _ in range(self._banks)]
         for b, operations in enumerate(self._serve_sites(m, banks, self._address_bits, _IN_FLIGHT)):
             m.submodules[f"bank_{b}"] = bank = banks[b]
-            valid, op = Signal(), Signal(operations.payload.shape(), reset_less=True)
-            m.d.sync += [valid.eq(operations.valid), op.eq(operations.payload)]
+            valid = delayed_flag(m, operations.valid, f"valid_{b}")
+            op = delayed(m, operations.payload, f"granted_{b}")
             m.d.comb += operations.ready.eq(1)
             offer(m, bank.i, valid, address=op.address, command=op.command, reader=op.reader)
         return m

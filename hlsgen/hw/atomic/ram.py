@@ -2,16 +2,37 @@
 
 from __future__ import annotations
 
-from amaranth import Module, Mux, Signal
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import ValueLike
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
+
+LATENCY = 2
+
+
+def delayed(m: Module, value: ValueLike, name: str, cycles: int = 1) -> Any:
+    """`value` behind registers that have no reset."""
+    for _ in range(cycles):
+        register = Signal.like(value, name=name, reset_less=True)
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+def delayed_flag(m: Module, flag: Value, name: str, cycles: int = 1) -> Value:
+    """`flag` behind registers that a reset clears."""
+    history = Signal(cycles, name=name)
+    m.d.sync += history.eq(Cat(flag, history))
+    return history[-1]
 
 
 class ForwardingRam(wiring.Component):
     """Never stalls, and every update sees all those before it.
 
-    An update gives `valid` and `address`. A cycle later it gets `word`, which is late and needs a
-    register. Another cycle later it gives `updated`.
+    An update gives `valid` and `address`. `LATENCY` cycles later it gets `word`, which is late
+    and needs a register. One more cycle later it gives `updated`.
     """
 
     valid: Signal
@@ -28,30 +49,30 @@ class ForwardingRam(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # A word that is read as it is written is never used, so synthesis need not guard it.
-        m.submodules.ram = ram = memory.Memory(
-            shape=len(self.word), depth=1 << len(self.address), init=[], attrs={"no_rw_check": "1"}
+        attrs = {"no_rw_check": "1"}
+        ram: Any = memory.Memory(
+            shape=len(self.word), depth=1 << len(self.address), init=[], attrs=attrs
         )
+        m.submodules.ram = ram
         writer, reader = ram.write_port(), ram.read_port()
 
-        # The three updates ahead of this one have not reached the RAM as it reads.
-        valid, address, matches = self.valid, self.address, []
-        for stage in ("read", "update", "write"):
-            later_valid = Signal(name=f"{stage}_valid")
-            later_address = Signal(len(address), name=f"{stage}_address", reset_less=True)
-            m.d.sync += [later_valid.eq(valid), later_address.eq(address)]
-            valid, address = later_valid, later_address
-            matches.append(valid & (address == self.address))
+        # The four updates ahead of this one have not reached the RAM as it reads.
+        valid: Value = self.valid
+        address, same = self.address, []
+        for stage in ("read", "forward", "update", "write"):
+            valid = delayed_flag(m, valid, f"{stage}_valid")
+            address = delayed(m, address, f"{stage}_address")
+            same.append(valid & (address == self.address))
 
-        writing = Signal(len(self.word), reset_less=True)
-        recent = Signal(len(self.word), reset_less=True)
-        from_updated, from_writing, from_recent = Signal(), Signal(), Signal()
-        m.d.sync += [writing.eq(self.updated), recent.eq(writing)]
-        m.d.sync += [from_updated.eq(matches[0]), from_writing.eq(matches[1])]
-        m.d.sync += from_recent.eq(matches[1] | matches[2])
-        stored = Mux(from_recent, Mux(from_writing, writing, recent), reader.data)
+        # Block RAM is slow to give its word, so only the older two are merged before a register.
+        writing = delayed(m, self.updated, "writing")
+        older = Mux(delayed(m, same[2], "same_as_third"), writing, delayed(m, writing, "written"))
+        stale = delayed(m, same[2] | same[3], "stale")
+        stored = delayed(m, Mux(stale, older, reader.data), "stored")
+        newer = Mux(delayed(m, same[1], "same_as_second", LATENCY), writing, stored)
         m.d.comb += [
             reader.addr.eq(self.address),
-            self.word.eq(Mux(from_updated, self.updated, stored)),
+            self.word.eq(Mux(delayed(m, same[0], "same_as_first", LATENCY), self.updated, newer)),
             writer.en.eq(valid),
             writer.addr.eq(address),
             writer.data.eq(writing),

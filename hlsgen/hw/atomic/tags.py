@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hlsgen.hw.atomic.ram import ForwardingRam
+from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam, delayed, delayed_flag
 from hlsgen.hw.memory.stages import offer
 
 PATIENCE_BITS = 8
+_HINT_BITS = 4  # how much of its last victim's tag a line remembers
 
 
 def scatter(index: Value, line_bits: int) -> Value:
@@ -19,14 +22,14 @@ def scatter(index: Value, line_bits: int) -> Value:
 
 
 class Tags(wiring.Component):
-    """Judges a lookup a cycle, four cycles later, and never stalls.
+    """Judges a lookup a cycle, five cycles later, and never stalls.
 
     A lookup with `occupies` puts its element in the line; one without empties the line. `fresh`
     says that the line's entry is left over from before the reset. `verdicts` has an item for each
     lookup that is `judged`, and `victims` has the index of each element that must be written back.
 
-    A fetch may start when at most `patience` of the evictions before it are unconfirmed. By then
-    the line's last one is confirmed, and no earlier one can hold a newer value of the element.
+    A fetch may start when at most `patience` of the evictions before it are unconfirmed. Those that
+    may have been of its own element are then confirmed: all of its line's, or all but the last.
     """
 
     i: stream.Interface
@@ -47,55 +50,62 @@ class Tags(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        shape = self.i.payload.shape()
-        line_bits = len(self.i.payload.line)
+        line_bits, tag_bits = len(self.i.payload.line), len(self.i.payload.tag)
         # Evictions are numbered. The number wraps, which can only make one look more recent.
         evictions = Signal(max(line_bits, PATIENCE_BITS) + 2)
-        # `stamp` is the number of the line's last eviction, if it is `stamped`.
-        fields = {"tag": len(self.i.payload.tag), "stamp": len(evictions)}
-        entry = data.StructLayout(fields | dict.fromkeys(("occupied", "dirty", "stamped"), 1))
+        stamp = data.StructLayout({"number": len(evictions), "valid": 1})
+        history = {"last": stamp, "earlier": stamp, "hint": _HINT_BITS}
+        entry = data.StructLayout({"tag": tag_bits, "occupied": 1, "dirty": 1, **history})
         m.submodules.ram = ram = ForwardingRam(entry.size, line_bits)
 
-        valids = [Signal(name=f"valid_{k}") for k in range(3)]
-        asking, reading, updating = (
-            Signal(shape, name=name, reset_less=True) for name in ("asking", "reading", "updating")
-        )
-        m.d.sync += Cat(valids).eq(Cat(self.i.valid, *valids[:-1]))
-        m.d.sync += [asking.eq(self.i.payload), reading.eq(asking), updating.eq(reading)]
-        m.d.comb += [ram.valid.eq(valids[0]), ram.address.eq(asking.line)]
-
-        old, new = Signal(entry, reset_less=True), Signal(entry)
+        asking = delayed(m, self.i.payload, "asking")
+        m.d.comb += ram.valid.eq(delayed_flag(m, self.i.valid, "asking_valid"))
+        m.d.comb += ram.address.eq(asking.line)
+        reading = delayed(m, asking, "reading", LATENCY)
+        old: Any = Signal(entry, reset_less=True)
         m.d.sync += old.eq(ram.word)
         with m.If(reading.fresh):
-            m.d.sync += Cat(old.occupied, old.dirty, old.stamped).eq(0)
-        hit = old.occupied & updating.occupies & (old.tag == updating.tag)
-        evicts = valids[2] & old.dirty & ~hit
+            m.d.sync += Cat(old.occupied, old.dirty, old.last.valid, old.earlier.valid).eq(0)
+
+        valid, lookup = (
+            delayed_flag(m, ram.valid, "valid", LATENCY + 1),
+            delayed(m, reading, "lookup"),
+        )
+        hit = old.occupied & lookup.occupies & (old.tag == lookup.tag)
+        evicts = valid & old.dirty & ~hit
+        new: Any = Signal(entry)
         m.d.comb += [
-            new.tag.eq(updating.tag),
-            new.stamp.eq(Mux(evicts, evictions, old.stamp)),
-            new.occupied.eq(updating.occupies),
-            new.dirty.eq(updating.occupies & updating.writes | hit & old.dirty),
-            new.stamped.eq(old.stamped | evicts),
+            new.tag.eq(lookup.tag),
+            new.occupied.eq(lookup.occupies),
+            new.dirty.eq(lookup.occupies & lookup.writes | hit & old.dirty),
+            new.last.eq(Mux(evicts, Cat(evictions, 1), old.last)),
+            new.earlier.eq(Mux(evicts, old.last, old.earlier)),
+            new.hint.eq(Mux(evicts, _hint(old.tag), old.hint)),
             ram.updated.eq(new),
         ]
         with m.If(evicts):
             m.d.sync += evictions.eq(evictions + 1)
 
-        judged, fetches, guarded = Signal(), Signal(), Signal()
-        since = Signal(len(evictions), reset_less=True)
-        index, victim = (Signal(len(self.victims.payload), reset_less=True) for _ in range(2))
-        m.d.sync += [
-            judged.eq(valids[2] & updating.judged),
-            fetches.eq(updating.occupies & updating.reads & ~hit),
-            guarded.eq(old.stamped),
-            since.eq(evictions + ~old.stamp),
-            index.eq(scatter(Cat(updating.line, updating.tag), line_bits)),
-            victim.eq(scatter(Cat(updating.line, old.tag), line_bits)),
-            self.victims.valid.eq(evicts),
-        ]
-        waits = fetches & guarded & ~since[PATIENCE_BITS:].any()
-        patience = Mux(waits, since, -1)
-        offer(m, self.verdicts, judged, index=index, patience=patience, fetches=fetches)
-        m.d.comb += self.verdicts.payload.evicts.eq(self.victims.valid)
-        m.d.comb += self.victims.payload.eq(victim)
+        # The newest eviction that may have been of this element, and how many came after it.
+        suspect = Mux(old.hint == _hint(lookup.tag), old.last, old.earlier)
+        suspect = delayed(m, data.View(stamp, suspect), "suspect")
+        since = (delayed(m, evictions, "evictions_before") + ~suspect.number)[: len(evictions)]
+        fetches = delayed(m, lookup.occupies & lookup.reads & ~hit, "fetches")
+        waits = fetches & suspect.valid & ~since[PATIENCE_BITS:].any()
+        index, victim = (scatter(Cat(lookup.line, tag), line_bits) for tag in (lookup.tag, old.tag))
+        m.d.sync += self.victims.valid.eq(evicts)
+        m.d.comb += self.victims.payload.eq(delayed(m, victim, "victim"))
+        offer(
+            m,
+            self.verdicts,
+            delayed_flag(m, valid & lookup.judged, "judged"),
+            index=delayed(m, index, "index"),
+            patience=Mux(waits, since, -1),
+            fetches=fetches,
+            evicts=self.victims.valid,
+        )
         return m
+
+
+def _hint(tag: Value) -> Value:
+    return tag[:_HINT_BITS] ^ tag[_HINT_BITS:][:_HINT_BITS]

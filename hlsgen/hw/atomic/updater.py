@@ -7,13 +7,13 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hlsgen.hw.atomic.alu import Alu
-from hlsgen.hw.atomic.ram import ForwardingRam
+from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam, delayed, delayed_flag
 
 
 class Updater(wiring.Component):
     """Applies an operation a cycle, and never stalls.
 
-    Three cycles after an operation, `found` is the old value, and bit `reader - 1` of `readers` is
+    Four cycles after an operation, `found` is the old value, and bit `reader - 1` of `readers` is
     high; reader 0 is nobody. For a cache, an operation with `fills` takes `fill` as its old value,
     and one with `evicts` gives what the RAM held on `evicted`.
     """
@@ -48,19 +48,21 @@ class Updater(wiring.Component):
         m.submodules.ram = ram = ForwardingRam(bits, len(operation.address))
         m.d.comb += [ram.valid.eq(self.i.valid), ram.address.eq(operation.address)]
 
-        reading = Signal(operation.shape(), reset_less=True)
-        fill = Signal(bits, reset_less=True)
-        valid, fills, evicts = Signal(), Signal(), Signal()
-        m.d.sync += [reading.eq(operation), fill.eq(self.fill), fills.eq(self.fills)]
-        m.d.sync += [valid.eq(self.i.valid), evicts.eq(self.i.valid & self.evicts)]
-
-        command = Signal(self._alu.layout, reset_less=True)
-        old, held, found = (Signal(bits, name=n, reset_less=True) for n in ("old", "held", "found"))
-        reader = Signal(len(operation.reader))
-        m.d.sync += [command.eq(reading.command), reader.eq(Mux(valid, reading.reader, 0))]
-        m.d.sync += [old.eq(Mux(fills, fill, ram.word)), held.eq(ram.word), found.eq(old)]
-        m.d.sync += self.evicted.valid.eq(evicts)
-        m.d.sync += [bit.eq(reader == k + 1) for k, bit in enumerate(self.readers)]
-        m.d.comb += ram.updated.eq(self._alu.apply(old, command))
-        m.d.comb += [self.evicted.payload.eq(held), self.found.eq(found)]
+        fills, fill = (
+            delayed(m, self.fills, "fills", LATENCY),
+            delayed(m, self.fill, "fill", LATENCY),
+        )
+        old = delayed(m, Mux(fills, fill, ram.word), "old")
+        command = delayed(m, operation.command, "command", LATENCY + 1)
+        m.d.comb += [
+            ram.updated.eq(self._alu.apply(old, command)),
+            self.found.eq(delayed(m, old, "found")),
+            self.evicted.payload.eq(delayed(m, ram.word, "held")),
+            self.evicted.valid.eq(
+                delayed_flag(m, self.i.valid & self.evicts, "evicts", LATENCY + 1)
+            ),
+        ]
+        valid = delayed_flag(m, self.i.valid, "valid", LATENCY + 1)
+        reader = delayed(m, operation.reader, "reader", LATENCY + 1)
+        m.d.sync += [bit.eq(valid & (reader == k + 1)) for k, bit in enumerate(self.readers)]
         return m
