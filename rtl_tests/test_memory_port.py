@@ -116,6 +116,7 @@ SHAPES = {
     "straddling": (128, both(4, 4, step=4) + both(1, 6, step=4) + both(2, 4, alignment=2)),
     "straddling a wide bus": (512, both(1, 64, step=64) + both(1, 6, step=4)),
     "overlapping": (64, both(4, 9, step=1) + both(2, 6, step=-4) + both(4, 3, step=2)),
+    "downward": (64, both(1, 5, step=-6, alignment=2) + both(2, 11, step=-11, ordered=True)),
     "wider than the bus": (32, both(4, 64, step=64) + both(1, 70) + both(8, 3)),
     "scattered": (128, scattered(4, 4) + scattered(1, 19)),
     "scattered on a narrow bus": (32, scattered(8, 3) + scattered(4, 2)),
@@ -136,6 +137,7 @@ def test_many_units_share_the_port(tmp_path):
 PATTERNS = {
     "stream": lambda access, n, k: n * access.step + k,
     "unaligned": lambda access, n, k: n * access.step + k + 3,
+    "downward": lambda access, n, k: 1001 + n * access.step + k,
     "random": lambda access, n, k: (n * access.count + k) * 1237 % 4001,
     "halved": lambda access, n, k: (n * access.count + k) // 2,
     "next": lambda access, n, k: min(n * access.count + k + 1, 1000),
@@ -155,15 +157,15 @@ async def rate_bench(dut):
                 request(rng, access, [pattern(access, n, k) for k in range(access.count)])
             )
         words = touched_words(unit, unit.todo, bench.monitor.word_bytes)
-        needed.append(words if settings["pattern"] == "random" else sorted(set(words)))
+        needed.append(sorted(words if settings["pattern"] == "random" else set(words)))
     cycles = await bench.finish()
-    assert [bench.words(number) for number in range(len(needed))] == needed
+    assert [sorted(bench.words(number)) for number in range(len(needed))] == needed
 
     beats = {False: 0, True: 0}
     for unit, words in zip(bench.units, needed, strict=True):
         beats[unit.access.is_store] += len(words)
     assert cycles <= max(total, *beats.values()) + settings["latency"] + 42
-    if settings["pattern"] != "random":
+    if settings["pattern"] not in ("random", "downward"):
         # A load's burst waits 16 cycles for more words, so a slow stream has short ones.
         bursts = sum(map(len, bench.monitor.bursts.values()))
         assert bursts <= len(needed) * 3 + max(sum(beats.values()), total * len(needed)) // 12
@@ -175,6 +177,7 @@ RATES = {
     "whole wide words": (512, both(1, 64, step=64, alignment=64), "stream"),
     "unaligned words": (128, both(4, 4, step=4), "unaligned"),
     "unaligned halves": (256, [load(4, 5, step=4), store(4, 4, step=4)], "unaligned"),
+    "downward": (128, both(4, 4, step=-4), "downward"),
     "blur": (512, [load(1, 6, step=4)] * 3 + [store(1, 4, step=4)], "unaligned"),
     "window wider than the bus": (64, [load(4, 9, step=1)], "stream"),
     "several words": (32, both(4, 6, step=6), "stream"),

@@ -8,7 +8,7 @@ from amaranth.lib import data, stream
 from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.reader import WordReader
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces
+from hlsgen.hw.memory.stages import Stages, offer, pieces, wire
 
 
 def load_within_word(
@@ -52,7 +52,7 @@ def load_window(
     answer = reader.o.payload
     slots = [Signal(g.bus_width, name=f"slot_{k}", reset_less=True) for k in range(g.span)]
     for k, slot in enumerate(slots):
-        fills = answer.tag.fills & (answer.tag.slot == k)
+        fills = wire(m, answer.tag.fills & (answer.tag.slot == k), "fills")
         value, changes = answer.data, fills
         for distance, slides_so in zip(slides, answer.tag.slide, strict=True):
             if 0 <= k + distance < g.span:
@@ -84,7 +84,8 @@ def _find_missing(
 
     # The mask is cut into pieces of a word. In each, the same elements spill into the next word.
     shift = Cat(C(0, range(g.alignment)), offset)
-    spills = (C(-1, g.lanes).as_unsigned().shift_left(g.lanes) >> shift)[: min(g.lanes, g.count)]
+    next_word = C(-1, g.lanes).as_unsigned().shift_left(g.lanes)
+    spills = wire(m, (next_word >> shift)[: min(g.lanes, g.count)], "spills")
     if len(spills) > 8 and len(offset):
         word, offset, mask, spills = stages.step(word=word, offset=offset, mask=mask, spills=spills)
     stay = Cat((piece & ~spills).any() for piece in pieces(mask, g.lanes))

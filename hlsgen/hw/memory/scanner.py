@@ -8,7 +8,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hlsgen.hw.fifo import Fifo
-from hlsgen.hw.memory.stages import offer, pieces
+from hlsgen.hw.memory.stages import offer, pieces, wire
 
 _RADIX = 4  # a choice among four is one LUT deep
 
@@ -47,7 +47,8 @@ class Scanner(wiring.Component):
         # For each level, which of its groups want anything. The last level is the items.
         tree = [request.wanted]
         while len(tree[0]) > _RADIX:
-            tree.insert(0, Cat(group.any() for group in pieces(tree[0], _RADIX)))
+            groups = Cat(group.any() for group in pieces(tree[0], _RADIX))
+            tree.insert(0, wire(m, groups, "groups"))
 
         valid, ready = requests.o.valid, requests.o.ready
         items, common = request["items"], Value.cast(request.common)
@@ -61,7 +62,7 @@ class Scanner(wiring.Component):
             held = Signal()
             starts = Signal()
             later = todo & Cat(0, *(todo[:k].any() for k in range(1, len(todo))))
-            final = ~later.any()
+            final = wire(m, ~later.any(), "final")
             carried = [items, common, position, last, *tree[1:]]
             registers = [Signal(len(value), reset_less=True, name="carried") for value in carried]
             m.d.comb += ready.eq(below_ready & final)
@@ -72,7 +73,7 @@ class Scanner(wiring.Component):
                 m.d.sync += [new.eq(old) for new, old in zip(registers, carried, strict=True)]
 
             items, common, position, last, *tree = registers
-            digit = _lowest(todo)
+            digit = wire(m, _lowest(todo), "digit")
             items = _choose(items, digit, self._item_bits * _RADIX ** len(tree))
             tree = [_choose(bits, digit, _RADIX ** (k + 1)) for k, bits in enumerate(tree)]
             position, first, last = Cat(digit, position), starts, last & final

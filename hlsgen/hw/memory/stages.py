@@ -63,9 +63,16 @@ class Stages:
             # The longest shift comes first, so that each level is narrower than the one before.
             distance = unit << (len(amount) - 1)
             kept = width + distance - unit
-            value = Mux(amount[-1], value[distance:][:kept], value[:kept])
+            value = wire(self._m, Mux(amount[-1], value[distance:][:kept], value[:kept]), "shift")
             amount = amount[:-1]
         return value[:width], cycles
+
+
+def wire(m: Module, value: ValueLike, name: str) -> Value:
+    """`value` as a signal. Amaranth emits an expression again for each use of it."""
+    signal = Signal(len(Value.cast(value)), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
 
 
 def pieces(value: ValueLike, width: int) -> list[Value]:

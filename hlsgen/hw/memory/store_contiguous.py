@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream
 from amaranth.utils import ceil_log2
@@ -9,13 +11,15 @@ from amaranth.utils import ceil_log2
 from hlsgen.hw.fifo import Fifo
 from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces
+from hlsgen.hw.memory.stages import Stages, offer, pieces, wire
 
 
 def store_contiguous(
     m: Module, g: Geometry, request: stream.Interface, touches: stream.Interface
 ) -> Value:
     """Takes a cycle for each word's worth of elements with one active. Returns `busy`."""
+    if g.step is not None and g.step < 0 and g.span > 1 and g.offset_bits:
+        return _store_mirrored(m, g, request, touches)
     size = min(g.count, g.lanes)
     # The elements are laid out once, in the power of two that holds them, and repeated over a word.
     period = g.element_bits << ceil_log2(size)
@@ -66,6 +70,39 @@ def store_contiguous(
     return busy | stages.busy | _carry_over(m, g, placed.o, touches)
 
 
+def _store_mirrored(
+    m: Module, g: Geometry, request: stream.Interface, touches: stream.Interface
+) -> Value:
+    """A stream that goes down is one that goes up, with every index complemented."""
+    padding = -g.count % g.alignment
+    mirror = dataclasses.replace(g, count=g.count + padding, step=None)
+    layout = data.StructLayout(mirror.request | {"data": mirror.count * g.element_bits})
+    upward = stream.Signature(layout).create(path=("upward",))
+    asked = request.payload
+    start = ~(Cat(asked.offsets, asked.words) + (mirror.count // g.alignment - 1))
+    start = wire(m, start, "start")
+    offer(m, upward, request.valid, offsets=start, words=start[g.offset_bits :])
+    m.d.comb += [
+        upward.payload.mask[padding:].eq(asked.mask[::-1]),
+        upward.payload.data[padding * g.element_bits :].eq(_reversed(asked.data, g.element_bits)),
+        request.ready.eq(upward.ready),
+    ]
+
+    placed = stream.Signature(touches.payload.shape()).create(path=("mirrored",))
+    touch = placed.payload
+    offer(m, touches, placed.valid, word=~touch.word, active=touch.active, last=touch.last)
+    m.d.comb += [
+        touches.payload.mask.eq(touch.mask[::-1]),
+        touches.payload.data.eq(_reversed(touch.data, g.element_bits)),
+        placed.ready.eq(touches.ready),
+    ]
+    return store_contiguous(m, mirror, upward, placed)
+
+
+def _reversed(elements: Value, element_bits: int) -> Value:
+    return Cat(pieces(elements, element_bits)[::-1])
+
+
 def _cut(
     m: Module, g: Geometry, request: stream.Interface, ready: Value
 ) -> tuple[Stages, Value, Value, Value, Value, Value, Value]:
@@ -76,9 +113,8 @@ def _cut(
         m.d.comb += request.ready.eq(ready)
         return Stages(m, request.valid, ready), word, offset, asked.mask, asked.data, C(1), C(0)
 
-    padding = -g.count % g.lanes
-    masks = pieces(Cat(asked.mask, C(0, padding)), g.lanes)
-    words = pieces(Cat(asked.data, C(0, padding * g.element_bits)), g.bus_width)
+    masks, words = pieces(asked.mask, g.lanes), pieces(asked.data, g.bus_width)
+    masks[-1] = Cat(masks[-1], C(0, -g.count % g.lanes))
     common = data.StructLayout({"word": g.word_bits, "offset": g.offset_bits})
     m.submodules.scanner = scanner = Scanner(len(masks), g.lanes + g.bus_width, common)
     items = Cat(Cat(piece) for piece in zip(masks, words, strict=True))
@@ -104,7 +140,7 @@ def _carry_over(
     The part goes by itself if no piece comes, or one that `jumps` elsewhere. Returns `busy`.
     """
     piece = placed.payload
-    elements = piece.elements.replicate(g.bus_width // len(piece.elements))
+    elements = wire(m, piece.elements.replicate(g.bus_width // len(piece.elements)), "elements")
     carrying = Signal()
     ended = Signal()
     carried_word = Signal(g.word_bits, reset_less=True)
@@ -122,7 +158,7 @@ def _carry_over(
         # A request is over only when its spill is written, so the next touch says that it is.
         m.d.sync += ended.eq(takes & piece.last & g.ordered)
 
-    mask = Mux(takes, piece.low, 0)
+    mask = wire(m, Mux(takes, piece.low, 0), "low")
     merged = pieces(elements, g.element_bits)
     for lane, spilled in enumerate(pieces(carried, g.element_bits)):
         merged[lane] = Mux(mask[lane], merged[lane], spilled)
