@@ -12,10 +12,10 @@ from .shrink import shrink
 from .stages import after_passes, check, in_verilog, on_emulator, report
 
 
-def assert_right(seeds, stage):
+def assert_right(seeds, stage, features=FEATURES):
     run = functools.partial(check, stage=stage)
     for seed in seeds:
-        case = generate(seed)
+        case = generate(seed, features)
         if failure := run(case):
             pytest.fail(f"seed {seed}\n{report(*shrink(case, failure, run, 20))}", pytrace=False)
 
@@ -30,7 +30,7 @@ def test_the_passes_keep_every_result():
 
 @pytest.mark.parametrize("seed", range(200, 204))
 def test_the_verilog_agrees_with_plain_python(seed):
-    assert_right([seed], in_verilog)
+    assert_right([seed], in_verilog, FEATURES.keys() - {"wide", "divide"})  # slow to build
 
 
 def test_a_seed_always_gives_the_same_kernel():
