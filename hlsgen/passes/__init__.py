@@ -9,6 +9,7 @@ from hlsgen.ir import Program, Region
 from hlsgen.options import Options
 from hlsgen.passes.balance_trees import balance_trees
 from hlsgen.passes.drop_dead_code import drop_dead_code
+from hlsgen.passes.expand_floats import expand_floats
 from hlsgen.passes.expand_integers import expand_integers
 from hlsgen.passes.flatten_parity import flatten_parity
 from hlsgen.passes.mask_branches import mask_branches
@@ -33,6 +34,7 @@ def optimize(program: Program, options: Options) -> Program:
         drop_dead_code,
         shorten_exits,
         drop_dead_code,
+        partial(expand_floats, options=options),
         partial(expand_integers, target=options.target),
         drop_dead_code,
         flatten_parity,

@@ -1,0 +1,1 @@
+"""Floating point, against NumPy, exact fractions and mpmath."""
