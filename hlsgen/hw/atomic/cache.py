@@ -137,11 +137,13 @@ class GlobalAtomics(AtomicMemory):
         m.submodules.fetched = fetched = Fifo(layout, _IN_FLIGHT)
         verdict, request = verdicts.payload, self.load.request
         unconfirmed = Signal(PATIENCE_BITS + 1)
-        safe = ~_exceeds(unconfirmed, verdict.patience)
+        waited = Signal()
+        safe = ~unconfirmed[-1] & (waited | ~verdict.waits)
         passes = verdicts.valid & safe & (request.ready | ~verdict.fetches)
         offer(m, request, verdicts.valid & safe & verdict.fetches, index=verdict["index"], mask=1)
         offer(m, fetched.i, passes, fetches=verdict.fetches, evicts=verdict.evicts)
         m.d.comb += [verdicts.ready.eq(passes), self.store.confirmed.ready.eq(1)]
+        m.d.sync += waited.eq(verdicts.valid & ~passes & ~_exceeds(unconfirmed, verdict.patience))
 
         confirms = Signal()
         m.d.sync += confirms.eq(self.store.confirmed.valid)

@@ -9,7 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam, delayed, delayed_flag
-from hlsgen.hw.memory.stages import offer
+from hlsgen.hw.memory.stages import offer, pieces
 
 PATIENCE_BITS = 8
 _HINT_BITS = 4  # how much of its last victim's tag a line remembers
@@ -28,8 +28,9 @@ class Tags(wiring.Component):
     says that the line's entry is left over from before the reset. `verdicts` has an item for each
     lookup that is `judged`, and `victims` has the index of each element that must be written back.
 
-    A fetch may start when at most `patience` of the evictions before it are unconfirmed. Those that
-    may have been of its own element are then confirmed: all of its line's, or all but the last.
+    A fetch that `waits` may start when at most `patience` of the evictions before it are
+    unconfirmed, and any other when fewer than `2 ** PATIENCE_BITS` are. Those that may have been of
+    its own element are then confirmed.
     """
 
     i: stream.Interface
@@ -39,7 +40,8 @@ class Tags(wiring.Component):
     def __init__(self, index_bits: int, line_bits: int) -> None:
         flags = dict.fromkeys(("fresh", "occupies", "judged", "reads", "writes"), 1)
         lookup = data.StructLayout({"line": line_bits, "tag": index_bits - line_bits} | flags)
-        verdict = {"index": index_bits, "patience": PATIENCE_BITS, "fetches": 1, "evicts": 1}
+        verdict = {"index": index_bits, "patience": PATIENCE_BITS}
+        verdict |= dict.fromkeys(("waits", "fetches", "evicts"), 1)
         super().__init__(
             {
                 "i": In(stream.Signature(lookup, always_ready=True)),
@@ -71,7 +73,10 @@ class Tags(wiring.Component):
             delayed_flag(m, ram.valid, "valid", LATENCY + 1),
             delayed(m, reading, "lookup"),
         )
-        hit = old.occupied & lookup.occupies & (old.tag == lookup.tag)
+        # Most of the comparison is done a cycle early, outside the loop through `old`.
+        differences = pieces(data.View(entry, ram.word).tag ^ reading.tag, 8)
+        differs = delayed(m, Cat(piece.any() for piece in differences), "differs")
+        hit = old.occupied & lookup.occupies & ~differs.any()
         evicts = valid & old.dirty & ~hit
         new: Any = Signal(entry)
         m.d.comb += [
@@ -100,7 +105,8 @@ class Tags(wiring.Component):
             self.verdicts,
             delayed_flag(m, valid & lookup.judged, "judged"),
             index=delayed(m, index, "index"),
-            patience=Mux(waits, since, -1),
+            waits=waits,
+            patience=since,
             fetches=fetches,
             evicts=self.victims.valid,
         )
