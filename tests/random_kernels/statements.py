@@ -199,7 +199,7 @@ class Statements(Expressions):
         elif "unroll" in self.features and self.chance(0.12):
             loop = f"hg.unroll({loop}, {self.random.randint(2, 4)})"
         name = self.fresh("k")
-        counter = expr(type, f"i32({name})" if full else name)  # unrolled, it is a Python number
+        counter = expr(type, name)
         inner = self.loop_scope(scope, trips)
         inner.values.append(counter)
         inner.counters += [Bounded(cast(I32, counter), 0, max(high, 0))] * 2
