@@ -60,7 +60,12 @@ def lower_for(cx: Context, node: ast.For) -> Flow:
         flow = _Loop(cx, node, variables, counter).lower(lambda v: iteration(counter.index(cx), v))
     else:
         assert known is not None
-        flow = _unrolled(cx, node, known, iteration)
+        # Unrolling never changes a user's result, so the variable has the type it would have had.
+        own_code = cx.frame.hidden or not cx.is_kernel
+        type = (
+            None if own_code else promotion.promote(cx, iterations.start, iterations.stop)[0].type
+        )
+        flow = _unrolled(cx, node, known, lambda k, v: iteration(const(type, k) if type else k, v))
     return _finish(cx, node, flow, leave)
 
 

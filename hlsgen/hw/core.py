@@ -51,7 +51,7 @@ class Core(wiring.Component):
             for stages, endpoints in zip(lines, memory.endpoints, strict=True)
         ]
         m.submodules.pipeline = main
-        m.d.comb += self.moving.eq(Cat(memory.moving, *(each.moving for each in pipelines)).any())
+        m.d.comb += self.moving.eq(Cat(each.moving for each in pipelines).any())
 
         # The one token starts when the values that are fixed for the launch have settled.
         started = _delayed(m, C(1), plan.settling_cycles, "started")

@@ -23,6 +23,8 @@ from hlsgen.schedule.accesses import ATOMIC_BANKS
 from hlsgen.schedule.atomics import AtomicSite, cache_accesses
 from hlsgen.schedule.plan import Plan, Stage
 
+_CACHE_LINES = {"ecp5": 1024, "ice40": 256}
+
 
 class MemorySystem(wiring.Component):
     """`endpoints[k]` has the streams of each port of `lines[k]`.
@@ -37,14 +39,13 @@ class MemorySystem(wiring.Component):
     flushed: Signal
     quiet: Signal
     error: Signal
-    moving: Signal
 
     def __init__(self, plan: Plan, lines: list[list[Stage]], settings: Mapping[str, Wire]) -> None:
         interface = plan.interface
         super().__init__(
             {"m_axi": Out(axi_signature(interface.bus_width, interface.id_width))}
             | dict.fromkeys(("abort", "flush"), In(1))
-            | dict.fromkeys(("flushed", "quiet", "error", "moving"), Out(1))
+            | dict.fromkeys(("flushed", "quiet", "error"), Out(1))
         )
         self._plan, self._settings, self._m = plan, settings, Module()
         self._names: set[str] = set()
@@ -109,7 +110,12 @@ class MemorySystem(wiring.Component):
                 sites, port.array.element, port.size, min(port.copies, ATOMIC_BANKS)
             )
         else:
-            memory = GlobalAtomics(sites, port.array.element, plan.interface.bus_width)
+            memory = GlobalAtomics(
+                sites,
+                port.array.element,
+                plan.interface.bus_width,
+                _CACHE_LINES[plan.options.target],
+            )
         self._m.submodules[f"atomic_{self._name(port.array)}"] = memory
         for (line, op), site in zip(users, memory.sites, strict=True):
             self.endpoints[line][op.attr] = Endpoint(site.request, site.response)
@@ -125,9 +131,6 @@ class MemorySystem(wiring.Component):
             self.error.eq(port.error),
         ]
         m.d.comb += [cache.flush.eq(self.flush) for _, cache in self._caches]
-        m.d.comb += self.moving.eq(
-            self.flush & ~Cat(cache.flushed for _, cache in self._caches).all()
-        )
         emptied = Signal()
         m.d.sync += emptied.eq(Cat(self.flush, *(cache.flushed for _, cache in self._caches)).all())
         m.d.comb += self.flushed.eq(emptied & port.flushed)

@@ -17,13 +17,13 @@ class Ring(wiring.Component):
     """Starts a lap in every cycle, and lets tokens leave in the order in which they entered.
 
     A token on its way round goes before a new one, except within a group: a token that is not
-    `last` is followed by one from the same place. A token enters only a free slot, so `lap` is
-    always ready. A ticket is the slot, and above it whether this is the token's first lap.
+    `last` is followed by one from the same place. A token enters only a free slot, so `lap` needs
+    no `ready`. A ticket is the slot, and above it whether this is the token's first lap.
     """
 
     enter: stream.Interface
     start: stream.Interface
-    lap: stream.Interface
+    lap: Any
     leave: stream.Interface
 
     def __init__(self, slots: int, token: int, result: int, bypass: int) -> None:
@@ -37,7 +37,7 @@ class Ring(wiring.Component):
             {
                 "enter": In(stream.Signature(arriving)),
                 "start": Out(stream.Signature(self._circling)),
-                "lap": In(stream.Signature(lapping, always_ready=True)),
+                "lap": In(wiring.Signature({"valid": Out(1), "payload": Out(lapping)})),
                 "leave": Out(stream.Signature(result + bypass)),
             }
         )

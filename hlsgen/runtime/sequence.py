@@ -59,7 +59,7 @@ def run(
         cycles, fault = _execute(link, interface, max_cycles)
         results = [link.read_memory(array.extent.start, len(array.extent)) for array in outputs]
     if fault:
-        raise KernelFault(interface.faults[fault - 1])
+        raise KernelFault(interface.folders.get(fault, "") + interface.faults[fault - 1])
     _update(outputs, results)
     return Run(cycles)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 BUS_ERROR = 1  # the fault number; the kernel's own checks follow it
 
@@ -23,6 +24,8 @@ class Interface:
     id_width: int
     settings: tuple[Setting, ...]
     faults: tuple[str, ...]  # what each number means, from BUS_ERROR up
+    # The folder of each fault's file, by number. Saved files leave it out: it differs by machine.
+    folders: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def registers(self) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from hlsgen.errors import CompileError
 from hlsgen.ir import I32, TRUE, Op, Program, Value
@@ -48,7 +49,8 @@ class Lowering(Rewriter):
         self.ordering = Ordering(self.b, self.loops, self.accesses, self.dispatch)
         self.in_order: dict[Op, InOrderLoop] = {}
         self.built: dict[Op, Op] = {}  # each loop of the kernel, and what it became
-        self.faults = ["the memory answered with an error"]
+        self.faults = {"the memory answered with an error": BUS_ERROR}
+        self.folders: dict[int, str] = {}
 
     def run(self) -> Program:
         for param in self.program.params:
@@ -94,13 +96,14 @@ class Lowering(Rewriter):
         return ()
 
     def _check(self, op: Op, condition: Value) -> None:
-        b, text = self.b, f"{op.span}: {op.attr}"
+        b, file = self.b, PurePath(op.span.file).name
         if condition == TRUE:
             return
-        if text not in self.faults:
-            self.faults.append(text)
+        text = f"{file}:{op.span.line}: {op.attr}"
+        number = self.faults.setdefault(text, BUS_ERROR + len(self.faults))
+        self.folders[number] = op.span.file.removesuffix(file)
         failed = b.any_lane(b.all(self.mask_of(op), b.negate(condition)))
-        fault = b.emit(t.FAULT, attr=BUS_ERROR + self.faults.index(text), mask=failed)
+        fault = b.emit(t.FAULT, attr=number, mask=failed)
         self.ordering.check(fault, guards_stores=not isinstance(op.attr, BoundsFault))
 
     def _refuse_floats(self, op: Op) -> None:

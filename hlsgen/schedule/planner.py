@@ -63,6 +63,7 @@ def make_plan(program: Program, options: Options) -> Plan:
         id_width=_id_width(main + stager.unit, options, len(cached)),
         settings=settings,
         faults=tuple(lowering.faults),
+        folders=lowering.folders,
     )
     settled, settling_cycles = settle(setup, delays)
     return Plan(

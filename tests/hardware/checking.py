@@ -50,4 +50,4 @@ def check(function, *args, global_size=None, stall=0.0, latency=32, **options):
 
 
 def assert_full_rate(cycles, iterations, start_up=260):
-    assert cycles <= iterations * 1.03 + start_up
+    assert cycles <= iterations * 1.03 + start_up, f"{cycles} cycles for {iterations}"

@@ -118,7 +118,7 @@ def test_run_time_ranges(start, stop, step):
     def mark(out: Global[i32], start: i32, stop: i32, step: i32):
         count = 0
         for i in range(start, stop, step):
-            count += 1
+            count += 2
             out[i] = count
 
     check(mark, zeros(30), start, stop, step, stall=0.3)

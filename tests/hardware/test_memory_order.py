@@ -54,14 +54,14 @@ def test_a_key_that_repeats_at_any_distance(update):
 
 @pytest.mark.parametrize("update, extra", [(add_global, 0), (add_local, 260)])
 def test_a_short_update_never_waits(update, extra):
-    design, cycles = check(update, KEYS, zeros(130, np.uint32))
+    design, cycles = check(update, KEYS, zeros(130, np.uint32), bus_width=512)
     assert {loop.ii for loop in design.report.loops} == {1}
     assert_full_rate(cycles, len(KEYS) + extra)
 
 
 def test_a_long_update_waits_only_for_a_real_conflict():
     keys = RNG(0).permutation(600).astype(np.int32)
-    _, cycles = check(square_global, keys, ints(600, dtype=np.uint32))
+    _, cycles = check(square_global, keys, ints(600, dtype=np.uint32), bus_width=512)
     assert_full_rate(cycles, 600)
 
 
