@@ -46,12 +46,12 @@ def add(fmt: Format, a: i64, b: i64) -> i64:
     (_, aligned), lost = wide.shift_right((0, small << _GUARD - 1), distance, bits - 2)
     addend = flipped_if(differ, aligned << 1 | lost, bits)
     total = low((large << _GUARD | differ) + addend, bits)
+    cancels = differ & (total == 0)
     if fmt.flushes:
         total, places = normalize(total, bits)
     else:
         (_, total), places = wide.normalize((0, total), bits, exponent)
 
-    cancels = differ & (magnitude(fmt, a) == magnitude(fmt, b))
     negative = (sign(fmt, b) if swap else sign(fmt, a)) & (not cancels)
     infinite = exponent == fmt.top_exponent
     nan = infinite & (cancels | (low(large, fmt.fraction_bits) != 0))

@@ -86,12 +86,14 @@ def assemble(
     normal = bit(value, kept - 1)
     field = low(exponent, fmt.exponent_bits)
     if fmt.flushes:
-        zero = zero | (exponent < 1) | (not normal)
+        zero = zero | (exponent < 0) | (exponent == 0) | (not normal)
     else:
         field = only_if(normal, field)
     up = bit(value, 1) & (bit(value, 2) | bit(value, 0))
     rounded = (field << fmt.fraction_bits | fraction(fmt, value >> 2)) + up
-    beyond = infinite | nan | ((exponent >= fmt.top_exponent) & normal & (not zero))
+    # Testing bits is smaller than comparing.
+    overflows = (exponent >> fmt.exponent_bits != 0) | (exponent == fmt.top_exponent)
+    beyond = infinite | nan | (overflows & (exponent >= 0) & normal & (not zero))
     special = only_if(beyond, fmt.infinity) | only_if(nan, fmt.nan)
     return with_sign(fmt, negative, special if beyond | zero else rounded)
 

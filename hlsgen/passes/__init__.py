@@ -14,17 +14,20 @@ from hlsgen.passes.expand_integers import expand_integers
 from hlsgen.passes.flatten_parity import flatten_parity
 from hlsgen.passes.mask_branches import mask_branches
 from hlsgen.passes.promote_elements import promote_elements
+from hlsgen.passes.relax_floats import relax_floats
 from hlsgen.passes.reuse_accesses import reuse_accesses
 from hlsgen.passes.shorten_exits import shorten_exits
 from hlsgen.passes.split_arrays import split_arrays
 from hlsgen.passes.split_reductions import split_reductions
 from hlsgen.passes.unroll_loops import unroll_loops
 
-__all__ = ["optimize"]
+__all__ = ["optimize", "prepare"]
 
 
-def optimize(program: Program, options: Options) -> Program:
-    passes: tuple[Callable[[Program], Program], ...] = (
+def prepare(program: Program, options: Options) -> Program:
+    """The first half of `optimize`, which leaves the arithmetic as the kernel wrote it."""
+    return _in_order(
+        program,
         partial(mask_branches, options=options),
         unroll_loops,
         split_arrays,
@@ -34,6 +37,13 @@ def optimize(program: Program, options: Options) -> Program:
         drop_dead_code,
         shorten_exits,
         drop_dead_code,
+    )
+
+
+def optimize(program: Program, options: Options) -> Program:
+    return _in_order(
+        prepare(program, options),
+        partial(relax_floats, options=options),
         partial(expand_floats, options=options),
         partial(expand_integers, target=options.target),
         drop_dead_code,
@@ -45,6 +55,9 @@ def optimize(program: Program, options: Options) -> Program:
         balance_trees,
         drop_dead_code,
     )
+
+
+def _in_order(program: Program, *passes: Callable[[Program], Program]) -> Program:
     for rewrite in passes:
         program = rewrite(program)
     return program
