@@ -48,22 +48,33 @@ def load_window(
     )
     offer(m, reader.i, stages.valid, word=word, active=active, tag=tags)
     m.d.comb += [scanner.o.ready.eq(reader.i.ready), reader.o.ready.eq(response.ready)]
+    _fill_window(m, g, reader.o, response)
+    return reader
 
-    answer = reader.o.payload
+
+def _fill_window(
+    m: Module, g: Geometry, answers: stream.Interface, response: stream.Interface
+) -> None:
+    # The controls are decoded a stage ahead, since each of them drives a whole word.
+    tag = answers.payload.tag
+    stages = Stages(m, answers.valid & tag.last, response.ready)
+    word, fills, slides, offset = stages.step(
+        word=answers.payload.data,
+        fills=((answers.valid & tag.fills) << tag.slot)[: g.span],
+        slides=tag.slide & answers.valid.replicate(len(tag.slide)),
+        offset=tag.offset,
+    )
     slots = [Signal(g.bus_width, name=f"slot_{k}", reset_less=True) for k in range(g.span)]
     for k, slot in enumerate(slots):
-        fills = wire(m, answer.tag.fills & (answer.tag.slot == k), "fills")
-        value, changes = answer.data, fills
-        for distance, slides_so in zip(slides, answer.tag.slide, strict=True):
+        value, changes = word, fills[k]
+        for distance, slides_so in zip(_slides(g), slides, strict=True):
             if 0 <= k + distance < g.span:
-                value = Mux(slides_so & ~fills, slots[k + distance], value)
+                value = Mux(slides_so & ~fills[k], slots[k + distance], value)
                 changes |= slides_so
-        with m.If(reader.o.valid & response.ready & changes):
+        with m.If(response.ready & changes):
             m.d.sync += slot.eq(value)
-    stages = Stages(m, reader.o.valid & answer.tag.last, response.ready)
-    (offset,) = stages.step(offset=answer.tag.offset)
+    (offset,) = stages.step(offset=offset)
     _respond(m, g, stages, Cat(slots), offset, response)
-    return reader
 
 
 def _slides(g: Geometry) -> list[int]:
