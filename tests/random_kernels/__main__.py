@@ -26,6 +26,8 @@ def parse_arguments():
     add("--seeds", type=seed_range, default=range(100), metavar="A:B", help="B is left out")
     add("--stage", choices=STAGES, default="emulator")
     add("--without", nargs="+", choices=FEATURES, default=[], metavar="FEATURE", action="extend")
+    add("--always", nargs="+", choices=FEATURES, default=[], metavar="FEATURE", action="extend",
+        help="features that only some kernels draw: give them to every kernel")  # fmt: skip
     add("--simulator", choices=["icarus", "verilator"], default="icarus")
     add("--shrink-seconds", type=float, default=60, help="for each failure that is shown")
     add("--examples", type=int, default=1, help="how many failures of each kind to show")
@@ -44,7 +46,7 @@ def main():
     run = functools.partial(check, stage=stage)
     failures = Counter()
     for seed in arguments.seeds:
-        case = generate(seed, FEATURES.keys() - arguments.without)
+        case = generate(seed, FEATURES.keys() - arguments.without, arguments.always)
         if arguments.show:
             print(f"# seed {seed}\n{case.source}", flush=True)
         if failure := run(case):

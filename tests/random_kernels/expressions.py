@@ -26,6 +26,8 @@ class Array:
     in_registers: bool = False  # takes constant indices only
     # From indices within a work-item's own part to indices of the array.
     place: Callable | None = None
+    atomic: bool = False  # atomics may be used on it
+    commuting: tuple = ()  # the only atomics that may touch it, if work-items share its elements
 
     def element(self, *indices):
         indices = self.place(*indices) if self.place else indices
@@ -38,6 +40,7 @@ class Helper:
     array: Array
     params: tuple
     results: tuple
+    sites: int
 
 
 @dataclass
@@ -50,6 +53,10 @@ class Scope:
     counters: list = field(default_factory=list)  # of Bounded
     arrays: list = field(default_factory=list)
     helpers: list = field(default_factory=list)
+    floats: list = field(default_factory=list)  # annotated variables
+    tallies: list = field(default_factory=list)  # arrays with `commuting` atomics
+    views: tuple = ()  # of the arrays that a group shares
+    lanes: int = 0  # if sub-group functions may be used
     loops: int = 0
     returns: tuple = ()
 
@@ -63,12 +70,22 @@ def number(value):
 
 
 class Expressions:
-    def __init__(self, random, features):
+    def __init__(self, random, features, always):
         self.random = random
         self.features = features
-        sizes = {32, *[8, 16] * ("narrow" in features), *[64] * ("wide" in features)}
+        self.always = always
+        self.large = self.draw("large", 0.03)
+        # The time to build and simulate a kernel goes mostly into these two.
+        self.sites = 40 if self.large else random.randint(3, 5)  # global accesses still allowed
+        self.dividers = 10 if self.large else int(self.chance(0.4))
+        wide = self.draw("wide", 1 if self.large else 0.25)
+        sizes = {32, *[8, 16] * ("narrow" in features), *[64] * wide}
         self.types = [I32, I32, *(type for type in INTEGERS if type.bits in sizes)]
-        self.may_fault = "faults" in features and self.chance(0.08)
+        self.may_fault = self.draw("faults", 0.06)
+
+    def draw(self, feature, probability):
+        """Whether this kernel has a feature that only some have."""
+        return feature in self.features and (self.chance(probability) or feature in self.always)
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -115,7 +132,7 @@ class Expressions:
             (0.5, lambda scope, depth: cast(self.type(), self.condition(scope, depth))),
             (1.5, self.conditional, "branches"),
             (1, self.guarded_load, "branches", self.open_arrays(scope)),
-            (2, self.call, [h for h in scope.helpers if len(h.results) == 1]),
+            (2, self.call, self.callable(scope, 1)),
         )
         return make(scope, depth - 1)
 
@@ -133,10 +150,12 @@ class Expressions:
     def binary(self, scope, depth, left=None):
         template = self.choose(
             (5, "{} + {}"), (3, "{} - {}"), (2, "{} * {}", "multiply"),
-            (0.6, "{} // {}", "divide"), (0.6, "{} % {}", "divide"),
+            (0.6, "{} // {}", "divide", self.dividers > 0),
+            (0.6, "{} % {}", "divide", self.dividers > 0),
             (1, "{} & {}"), (1, "{} | {}"), (3, "{} ^ {}"),
             (0.7, "min({}, {})"), (0.7, "max({}, {})"),
         )  # fmt: skip
+        self.dividers -= template in ("{} // {}", "{} % {}")
         left = left or self.integer(scope, depth)
         right, type = self.partner(left, scope, depth)
         return expr(type, template, *((right, left) if self.chance(0.25) else (left, right)))
@@ -189,8 +208,13 @@ class Expressions:
         otherwise = self.typed(then.type, scope, depth)
         return expr(then.type, "{} if {} else {}", then, self.condition(scope, depth), otherwise)
 
+    def callable(self, scope, results):
+        helpers = (helper for helper in scope.helpers if helper.sites <= max(self.sites, 0))
+        return [helper for helper in helpers if len(helper.results) == results]
+
     def call(self, scope, depth, results=1):
-        helper = self.random.choice([h for h in scope.helpers if len(h.results) == results])
+        helper = self.random.choice(self.callable(scope, results))
+        self.sites -= helper.sites
         args = [self.typed(type, scope, depth) for type in helper.params]
         template = f"{helper.name}({helper.array.name}{', {}' * len(args)})"
         return expr(helper.results[0] if results == 1 else None, template, *args)
@@ -230,8 +254,8 @@ class Expressions:
         template = self.choose(
             (3, f"{{}} & {power - 1}"),
             (2, f"min(max({{}}, 0), {limit} - 1)"),
-            (1, f"{{}} % {extent}", "divide"),
-            (0.3, f"{{}} % {limit}", "divide"),
+            (1, f"{{}} % {extent}", "divide", self.large or value.type.bits < 64),
+            (0.3, f"{{}} % {limit}", "divide", self.large),
         )
         by_length = str(limit) in template and limit != extent
         return expr(common_type(value.type, I32 if by_length else 0), template, value)
@@ -265,6 +289,7 @@ class Expressions:
         return expr(I32, f"{{}} {'-+'[amount > 0]} {abs(amount)}", value) if amount else value
 
     def element(self, array, scope, depth):
+        self.sites -= array.is_global
         indices = []
         for dimension, extent in enumerate(array.extents):
             limit = f"{array.name}.shape[{dimension}]" if dimension else f"len({array.name})"
@@ -278,10 +303,15 @@ class Expressions:
             indices.append(cast(I32, index) if array.place and index.type else index)
         return array.element(*indices)
 
+    def affordable(self, arrays, spare=0):
+        return [array for array in arrays if self.sites + spare > 0 or not array.is_global]
+
     def readable(self, scope):
+        """Loads leave the last site to a store."""
+        arrays = self.affordable(scope.arrays, spare=-1)
         if "dependences" in self.features:
-            return scope.arrays
-        return [array for array in scope.arrays if not (array.writable and array.is_global)]
+            return arrays
+        return [array for array in arrays if not (array.writable and array.is_global)]
 
     def load(self, scope, depth):
         arrays = self.readable(scope)
@@ -297,6 +327,7 @@ class Expressions:
     def guarded_load(self, scope, depth):
         """A load that would fault on the side that Python skips."""
         array = self.random.choice(self.open_arrays(scope))
+        self.sites -= array.is_global
         index = self.recent(scope.counters).value if scope.counters else self.typed(U32, scope, 0)
         index = expr(None, f"{{}} + {self.random.randint(-3, 3)}", index)
         template = f"{array.name}[{{0}}] if 0 <= {{0}} < {array.extents[0]} else {{1}}"

@@ -1,13 +1,18 @@
 """A whole random case: parameters, ROMs, helpers, a body, and options for the hardware."""
 
+import functools
 import math
+import operator
 import random
+from dataclasses import replace
 
 import numpy as np
 
 from .expressions import Array, Bounded, Helper, Scope, number
+from .groups import GroupStatements, Shared
 from .integers import BOOL, I32, I64, first_holding
-from .statements import Statements, target
+from .shared_statements import COMMUTING
+from .statements import target
 from .syntax import Case, cast, expr, stmt
 
 FEATURES = {
@@ -35,50 +40,147 @@ FEATURES = {
     "return": "early `return`",
     "unroll": "`hg.unroll`",
     "private": "private arrays",
-    "local": "local arrays, in tasks",
+    "local": "local arrays",
+    "groups": "work-groups, with a size that is fixed or given at launch",
+    "barriers": "barriers, and local and global arrays that are handed across them",
+    "sub_groups": "sub-group functions",
+    "atomics": "atomics on local and global arrays",
+    "floats": "float arithmetic",
+    "large": "many accesses and dividers, wide buses and many lanes: slow in Verilog",
     "faults": "indices out of range and failed asserts",
 }
 _ITERATIONS = 160  # of the innermost loops, over all work-items
 
 
-def generate(seed, features=FEATURES):
-    return _Generator(random.Random(seed), set(features)).case()
+def generate(seed, features=FEATURES, always=()):
+    """`always` names features that this kernel must draw."""
+    return _Generator(random.Random(seed), set(features), set(always)).case()
 
 
-class _Generator(Statements):
+class _Generator(GroupStatements):
     def case(self):
         self.arguments = {}
         self.definitions = []
-        self.size = self.choose((3, self.global_size(), "kernels"), (2, None, "tasks"))
-        self.items = math.prod(self.size or ())
-        scope = Scope(budget=max(_ITERATIONS // self.items, 4))
+        self.choose_sizes()
+        options = self.options()
+        scope = Scope(budget=max(_ITERATIONS // self.items, 9 if self.local_size else 4))
         self.parameters(scope)
-        body = self.work_item_ids(scope) if self.size else []
         self.roms_and_helpers(scope)
-        for _ in range(self.random.randint(1, 3)):
-            body += self.declare(scope)
-        for kind in ("private", "local")[: 1 if self.size else 2]:
-            if kind in self.features and self.chance(0.3):
-                body += self.on_chip_array(scope, kind)
-        body += self.block(scope, self.random.randint(2, 8))
+        inputs = [array for array in scope.arrays if not array.writable]
+        uniform = scope.inner(arrays=inputs, helpers=[], tallies=[])
+        body = self.work_item_ids(scope) if self.size else []
+        body += self.group_ids(scope, uniform) if self.local_size else []
+        body += self.variables(scope)
+        if self.local_size and self.draw("sub_groups", 0.3):
+            scope.lanes = options["simd"] = max(options["simd"], self.random.choice([1, 2, 4, 4]))
+        if self.local_size and self.draw("barriers", 0.85):
+            body += self.with_barriers(scope, uniform)
+        else:
+            body += self.block(scope, self.random.randint(2, 8))
         body += self.observe(scope)
         memory = {
             "latency": self.random.choice([1, 2, 5, 13, 32]),
             "stall": self.random.choice([0.0, 0.1, 0.5]),
             "seed": self.random.randrange(1000),
         }
-        definitions = tuple(self.definitions)
-        return Case(tuple(body), definitions, self.arguments, self.size, self.options(), memory)
+        parts = tuple(body), tuple(self.definitions), self.arguments
+        return Case(*parts, self.size, options, memory, self.local_size)
+
+    def choose_sizes(self):
+        self.size = self.choose((3, self.global_size(), "kernels"), (1.2, None, "tasks"))
+        self.local_size = None
+        implied = self.always & {"barriers", "sub_groups"}
+        if "kernels" in self.features and self.draw("groups", 1 if implied else 0.4):
+            dimensions = self.choose((5, 1), (2, 2, "dimensions"), (1, 3, "dimensions"))
+            extents = {1: [1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 12, 16], 2: [1, 2, 3, 4], 3: [1, 2, 3]}
+            self.local_size = tuple(self.random.choices(extents[dimensions], k=dimensions))
+            self.group_size = math.prod(self.local_size)
+            counts = [1] * dimensions
+            for _ in range(self.random.randint(1, 10)):
+                if math.prod(counts) * self.group_size < 36:
+                    counts[self.random.randrange(dimensions)] += 1
+            self.size = tuple(map(operator.mul, counts, self.local_size))
+        self.items = math.prod(self.size or ())
 
     def options(self):
+        rare = 3 if self.large else 0.1
         options = {
-            "bus_width": self.random.choice([32, 64, 128, 256, 512]),
+            "bus_width": self.choose((6, 32), (3, 64), (1, 128), (rare, 256), (rare, 512)),
             "clock_mhz": self.random.choice([25, 50, 100, 100, 125]),
         }
         if self.size:
-            options["simd"] = self.choose((4, 1), (3, 2), (3, 4), (1, 8), (0.2, 16))
-            options["compute_units"] = self.choose((6, 1), (2, 2), (1, 3))
+            options["simd"] = self.choose((4, 1), (4, 2), (2, 4), (rare, 8), (rare / 4, 16))
+            options["compute_units"] = self.choose((9, 1), (1 + rare, 2), (rare, 3))
+        if self.local_size and self.chance(0.5):
+            options["local_size"] = self.local_size
+        elif self.local_size and self.chance(0.9):
+            options["max_local_size"] = self.group_size + self.random.choice([0, 0, 1, 5])
         return options
+
+    def variables(self, scope):
+        statements = []
+        for _ in range(self.random.randint(1, 3)):
+            statements += self.declare(scope)
+        for kind in ("private", "local")[: 1 if self.size else 2]:
+            if self.draw(kind, 0.3):
+                statements += self.on_chip_array(scope, kind)
+        if self.draw("floats", 0.2):
+            self.float_operators = self.random.randint(1, 8 if self.large else 3)
+            self.sites += 1
+            type, shape = self.float_type(), self.shape()
+            self.arguments["reals"] = self.data(type, shape)
+            self.reals = Array("reals", type, shape, is_global=True)
+            for _ in range(self.choose((2, 1), (1, 2))):
+                scope.floats.append(expr(type, self.fresh("f")))
+                scalar = self.fresh("r")
+                self.arguments[scalar] = self.data(type, ())[()]
+                start = self.choose((2, scalar), (1, "0.0"))
+                statements.append(stmt(f"{scope.floats[-1]}: {type} = {start}"))
+            statements += self.float_statement(scope)
+        return statements
+
+    def with_barriers(self, scope, uniform):
+        order = self.random.sample(range(self.group_size), self.group_size)
+        self.definitions.append(stmt(f"ORDER = {tuple(order)}"))
+        self.shared = [self.shared_array() for _ in range(self.choose((3, 1), (1, 2)))]
+        statements = self.start_sharing(scope)
+        statements += self.group_block(scope, uniform, self.choose((4, 1), (3, 2), (1, 3)))
+        return statements + self.block(scope, self.random.randint(0, 1))
+
+    def shared_array(self):
+        type, slots = self.type(), self.choose((5, 1), (3, 2), (1, 3), (0.5, 4))
+        extent, atomic = self.group_size * slots, self.atomics and self.chance(0.7)
+        if "local" in self.features and self.chance(0.75):
+            shape = (extent,)
+            if "ranks" in self.features and len(self.local_size) > 1 and self.chance(0.5):
+                shape, slots = (self.group_size // self.local_size[0], self.local_size[0]), 1
+            return Shared(Array(self.fresh("l"), type, shape, atomic=atomic), slots)
+        name, groups = self.fresh("g"), self.items // self.group_size
+        self.arguments[name] = self.data(type, (groups * extent,))
+        array = Array(name, type, (extent,), is_global=True, atomic=atomic)
+        return Shared(array, slots, f"group * {extent} + {{}}")
+
+    def group_ids(self, scope, uniform):
+        """Numbers the groups, and a group's work-items and rows."""
+
+        def linear(id, size, first=0):
+            text = ""
+            for d in reversed(range(first, len(self.local_size))):
+                text = f"({text}) * hg.{size}({d}) + " * bool(text) + f"hg.{id}({d})"
+            return text or "0"
+
+        size, columns = self.group_size, self.local_size[0]
+        ids = {
+            "group": (linear("get_group_id", "get_num_groups"), self.items // size),
+            "row": (linear("get_local_id", "get_local_size", 1), size // columns),
+            "lx": ("hg.get_local_id(0)", columns),
+            "lid": (linear("get_local_id", "get_local_size"), size),
+        }
+        for name, (_, count) in ids.items():
+            for where in (scope, uniform, uniform)[: 3 if name == "group" else count > 1]:
+                where.values.append(expr(I32, name))
+                where.counters.append(Bounded(expr(I32, name), 0, count - 1))
+        return [stmt(f"{name}: i32 = {text}") for name, (text, _) in ids.items()]
 
     def global_size(self):
         dimensions = self.choose((4, 1), (2, 2, "dimensions"), (1, 3, "dimensions"))
@@ -97,13 +199,17 @@ class _Generator(Statements):
         return tuple(self.random.choice(extents[rank]) for _ in range(rank))
 
     def parameters(self, scope):
+        self.atomics = self.draw("atomics", 0.25)
         for name in "abc"[: self.random.randint(1, 3)]:
             type, shape = self.type(), self.shape()
             self.arguments[name] = self.data(type, shape)
             scope.arrays.append(Array(name, type, shape, is_global=True))
         for name in ("out", "aux")[: self.choose((2, 1), (1, 2))]:
             extents = (self.random.choice([1, 1, 2, 3, 6]),) if self.size else self.shape()
-            scope.arrays.append(self.output(name, self.type(), extents))
+            output = self.output(name, self.type(), extents)
+            scope.arrays.append(replace(output, atomic=self.atomics and self.chance(0.3)))
+        if self.atomics and self.chance(0.4 if self.local_size else 0.8):
+            self.tallies(scope)
         for name in ("s", "flag")[: self.random.randint(0, 2)]:
             type = self.type() if name == "s" else BOOL
             self.arguments[name] = self.data(type, ())[()]
@@ -112,6 +218,14 @@ class _Generator(Statements):
             value = self.random.randint(0, most)
             self.arguments[name] = np.int32(value)
             scope.counters.append(Bounded(expr(I32, name), value, value))
+
+    def tallies(self, scope):
+        type, shape, kinds = self.type(), self.shape(), self.random.choice(COMMUTING)
+        self.arguments["tally"] = self.data(type, shape)
+        scope.tallies.append(Array("tally", type, shape, is_global=True, commuting=kinds))
+        if self.chance(0.3):
+            self.arguments["tickets"] = self.data(type, (3,))
+            self.tickets = Array("tickets", type, (3,), is_global=True)
 
     def output(self, name, type, extents):
         shape, place = self.partition(*extents) if self.size else (extents, None)
@@ -148,7 +262,7 @@ class _Generator(Statements):
         return [*statements, stmt(f"me = {linear}")]
 
     def roms_and_helpers(self, scope):
-        shared = [array for array in scope.arrays if not array.place]
+        shared = [replace(a, atomic=False) for a in scope.arrays if not a.place]
         roms = [self.rom()] if "roms" in self.features and self.chance(0.35) else []
         scope.arrays[:0] = roms
         for _ in range(self.choose((4, 0), (2, 1, "helpers"), (1, 2, "helpers"))):
@@ -171,10 +285,12 @@ class _Generator(Statements):
         params = [expr(self.type(), self.fresh("q")) for _ in range(self.random.randint(1, 2))]
         scope.values += params
         scope.returns = tuple(self.type() for _ in range(self.choose((3, 1), (1, 2))))
+        sites = self.sites
         body = self.declare(scope) + self.block(scope, self.random.randint(0, 2))
         header = f"def {name}({array.name}, {', '.join(map(str, params))})"
         self.definitions.append(stmt(header, body=[*body, self.exit(scope)]))
-        return Helper(name, array, tuple(param.type for param in params), scope.returns)
+        used, self.sites = sites - self.sites, sites  # each call pays
+        return Helper(name, array, tuple(param.type for param in params), scope.returns, used)
 
     def observe(self, scope):
         """Writes out the variables and a digest of each on-chip array, so that they matter."""
@@ -189,8 +305,14 @@ class _Generator(Statements):
                 statements += [stmt(f"{digest}: {array.type} = 0"), *self.sweep(array, absorb)]
                 values.append(digest)
         type = I64 if any(value.type.bits == 64 for value in values) else I32
-        final = self.output("final", type, (len(values),))
-        return statements + [
-            stmt("{} = {}", target(final.element(number(slot))), cast(type, value))
+        values = [cast(type, value) for value in values]
+        if not self.large:
+            values = [functools.reduce(lambda a, b: expr(type, "{} * 3 + {}", a, b), values)]
+        return statements + self.write_out("final", values) + self.write_out("sums", scope.floats)
+
+    def write_out(self, name, values):
+        array = values and self.output(name, values[0].type, (len(values),))
+        return [
+            stmt("{} = {}", target(array.element(number(slot))), value)
             for slot, value in enumerate(values)
         ]

@@ -33,7 +33,9 @@ class IntType:
 
     def __call__(self, value):
         if self.bits == 1:
-            return Int(self, int(int(value) != 0))
+            return Int(self, int(bool(value)))
+        if hasattr(value, "saturated"):  # a float
+            value = value.saturated(self)
         return Int(self, (int(value) - self.min) % 2**self.bits + self.min)
 
 
@@ -72,6 +74,8 @@ def type_of(number):
 
 def _arithmetic(function):
     def apply(a, b):
+        if not isinstance(b, Int | int):
+            return NotImplemented
         types = type_of(a), type_of(b)
         logical = function in (operator.and_, operator.or_, operator.xor) and types == (BOOL, BOOL)
         return (BOOL if logical else common_type(*types))(function(int(a), int(b)))

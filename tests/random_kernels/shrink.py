@@ -33,7 +33,7 @@ def shrink(case, failure, check, seconds=60):
 
 
 def _identity(case):
-    return case.source, case.global_size, case.options, case.memory
+    return case.source, case.sizes, case.options, case.memory
 
 
 def _outcome(case, check):
@@ -50,8 +50,10 @@ def _plainer_launches(case):
             yield replace(case, **{field: {k: v for k, v in settings.items() if k != name}})
     size = case.global_size or ()
     for dimension, extent in enumerate(size):
-        for smaller in sorted({1, extent // 2, extent - 1} - {0, extent}):
-            yield replace(case, global_size=_with(size, dimension, smaller))
+        group = case.local_size[dimension] if case.local_size else 1
+        count = extent // group
+        for fewer in sorted({1, count // 2, count - 1} - {0, count}):
+            yield replace(case, global_size=_with(size, dimension, fewer * group))
 
 
 def _with(things, position, *replacements):

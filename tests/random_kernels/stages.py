@@ -32,21 +32,21 @@ def on_emulator(kernel, args, case):
     verify(kernel.program)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "signed overflow|division by zero")
-        emulate(kernel, *args, global_size=case.global_size, **case.options)
+        emulate(kernel, *args, **case.sizes | case.options)
 
 
 def after_passes(kernel, args, case):
     options = kernel.options.override(**case.options)
     program = importlib.import_module("hlsgen.passes").optimize(kernel.program, options)
     verify(program)
-    launch = check_launch(program, options, args, case.global_size)
+    launch = check_launch(program, options, args, **case.sizes)
     run_program(program, options, launch, checks=False)
 
 
 def in_verilog(kernel, args, case, simulator="icarus"):
     design = hg.compile(kernel, **case.options)
     device = hg.Simulator(simulator, **case.memory)
-    design.run(*args, global_size=case.global_size, device=device, max_cycles=MAX_CYCLES)
+    design.run(*args, **case.sizes, device=device, max_cycles=MAX_CYCLES)
 
 
 STAGES = {"emulator": on_emulator, "passes": after_passes, "verilog": in_verilog}
@@ -71,11 +71,19 @@ def check(case, stage):
             if must_fault:
                 return Failure("missed fault", "a KernelFault was due")
     for name, values in expected.items():
-        if wrong := np.argwhere(np.atleast_1d(actual[name] != values)).tolist():
+        if wrong := np.argwhere(np.atleast_1d(_differ(actual[name], values))).tolist():
             at = tuple(wrong[0])
             detail = f"{name}{wrong[0]} is {actual[name][at]}, not {values[at]}"
             return Failure("wrong result", f"{detail} ({len(wrong)} of {values.size} differ)")
     return None
+
+
+def _differ(actual, expected):
+    """Bit for bit, but any NaN stands for a NaN."""
+    if expected.dtype.kind != "f":
+        return actual != expected
+    same = (actual == expected) & (np.signbit(actual) == np.signbit(expected))
+    return ~(same | np.isnan(actual) & np.isnan(expected))
 
 
 def _crash(error):
@@ -88,7 +96,7 @@ def _crash(error):
 
 def report(case, failure):
     """A script that shows the failure, and what went wrong as comments."""
-    lines = [case.source]
+    lines = [case.source, "nan, inf = np.nan, np.inf"]
     for name, value in case.used_arguments.items():
         array = f"np.array({value.tolist()}, np.{value.dtype})"
         lines.append(f"{name} = {array if value.ndim else value.item()}")
@@ -96,7 +104,7 @@ def report(case, failure):
     lines += [
         f"design = hg.compile(kernel, **{case.options})",
         f"device = hg.Simulator('icarus', **{case.memory})",
-        f"design.run({args}global_size={case.global_size}, device=device)",
+        f"design.run({args}**{case.sizes}, device=device)",
         *(f"# {line}" for line in [failure.kind, *failure.detail.splitlines()]),
     ]
     return "\n".join(lines)

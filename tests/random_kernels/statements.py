@@ -18,8 +18,8 @@ def target(value):
 class Statements(Expressions):
     """Each method gives a list of statements, and adds what they define to the scope."""
 
-    def __init__(self, random, features):
-        super().__init__(random, features)
+    def __init__(self, random, features, always):
+        super().__init__(random, features, always)
         self.serials = itertools.count()
 
     def fresh(self, prefix):
@@ -42,9 +42,9 @@ class Statements(Expressions):
         return statements
 
     def simple(self, scope):
-        outputs = [array for array in scope.arrays if array.writable]
+        outputs = [array for array in self.affordable(scope.arrays) if array.writable]
         updatable = [array for array in self.readable(scope) if array.writable]
-        pairs = [helper for helper in scope.helpers if len(helper.results) == 2]
+        pairs = self.callable(scope, 2)
         return self.choose(
             (1, self.define),
             (0.7, self.declare),
@@ -66,8 +66,16 @@ class Statements(Expressions):
         scope.values.append(expr(value.type, name))
         return [stmt(f"{name} = {{}}", value)]
 
+    def keep(self, scope, value, type=None):
+        """Names a value and mixes it into a variable, so that it reaches the results."""
+        kept = expr(type or value.type, self.fresh("t"))
+        variable = self.random.choice([v for v in scope.variables if v.type != BOOL])
+        scope.values.append(kept)
+        mixed = stmt(f"{variable} = {variable} * 3 + {{}}", cast(variable.type, kept))
+        return [stmt(f"{kept} = {{}}", value), mixed]
+
     def declare(self, scope):
-        type = BOOL if self.chance(0.1) else self.type()
+        type = BOOL if scope.variables and self.chance(0.1) else self.type()
         value = self.condition(scope, 1) if type == BOOL else self.integer(scope, 1)
         variable = expr(type, self.fresh("v"))
         scope.values.append(variable)
@@ -155,11 +163,12 @@ class Statements(Expressions):
         before = self.simple(scope.inner()) if self.chance(0.3) else []
         return [stmt("if {}", condition, body=[*before, statement])]
 
-    def branch(self, scope, size):
+    def branch(self, scope, size, fill=None):
+        fill = fill or self.block
         condition = self.condition(scope)
         other = self.random.randint(0, size - 1) if size > 1 else int(self.chance(0.3))
-        then = self.block(scope.inner(), max(size - other, 1))
-        return [stmt("if {}", condition, body=then, orelse=self.block(scope.inner(), other))]
+        then = fill(scope.inner(), max(size - other, 1))
+        return [stmt("if {}", condition, body=then, orelse=fill(scope.inner(), other))]
 
     def trips(self, scope):
         longest = self.choose((6, 5), (3, 9), (1, 40))
@@ -177,11 +186,11 @@ class Statements(Expressions):
             return Bounded(number(value), value, value)
         return self.recent(known) if kind == "known" else self.bounded(scope, most + 1)
 
-    def for_loop(self, scope, size):
+    def for_loop(self, scope, size, fill=None):
         trips = self.trips(scope)
-        full = "unroll" in self.features and self.chance(0.12)
+        full = "unroll" in self.features and self.chance(0.12 if self.large else 0.06)
         if full:
-            trips = min(trips, 4)
+            trips = min(trips, 4 if self.large else 2)
             start, stop = Bounded(number(0), 0, 0), Bounded(number(trips), trips, trips)
         else:
             start = self.limit(scope, self.choose((5, 0), (2, 1), (2, 2)) * (trips > 2))
@@ -196,14 +205,15 @@ class Statements(Expressions):
         loop = f"range({', '.join(['{}'] * len(bounds))})"
         if full:
             loop = f"hg.unroll({loop})"
-        elif "unroll" in self.features and self.chance(0.12):
-            loop = f"hg.unroll({loop}, {self.random.randint(2, 4)})"
+        elif "unroll" in self.features and self.chance(0.12 if self.large else 0.06):
+            loop = f"hg.unroll({loop}, {self.random.randint(2, 4 if self.large else 3)})"
         name = self.fresh("k")
         counter = expr(type, name)
         inner = self.loop_scope(scope, trips)
         inner.values.append(counter)
         inner.counters += [Bounded(cast(I32, counter), 0, max(high, 0))] * 2
-        return [stmt(f"for {name} in {loop}", *bounds, body=self.block(inner, size))]
+        body = (fill or self.block)(inner, size)
+        return [stmt(f"for {name} in {loop}", *bounds, body=body)]
 
     def stepped(self, scope, start, stop, *, constant):
         """The arguments of a `range` between two bounds, and the counter's largest value."""
@@ -226,7 +236,7 @@ class Statements(Expressions):
         step = number(-step) if isinstance(step, int) else expr(I32, "-{}", step)
         return [*(expr(end.type, "{} - 1", end) for end in (high, low)), step], stop.high - 1
 
-    def while_loop(self, scope, size):
+    def while_loop(self, scope, size, fill=None):
         trips = self.trips(scope)
         type = self.type()
         counter = expr(type, self.fresh("w"))
@@ -245,7 +255,7 @@ class Statements(Expressions):
             inner.counters += [Bounded(cast(I32, counter), 0, stop.high)] * 2
         if self.chance(0.4):
             test = expr(BOOL, "{} and {}", test, self.condition(inner, 1))
-        body = self.block(inner, size)
+        body = (fill or self.block)(inner, size)
         skips = any("continue" in line for statement in body for line in statement.lines())
         body = [step, *body] if skips or self.chance(0.3) else [*body, step]
         declaration = stmt(f"{counter}: {type} = {{}}", start)

@@ -5,11 +5,13 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .floats import BY_DTYPE, FLOATS, FloatType
 from .integers import BOOL, INTEGERS, IntType
 
-_HEADER = f"""import numpy as np
+_HEADER = f"""import math
+import numpy as np
 import hlsgen as hg
-from hlsgen import Global, get_global_id, get_global_size, {", ".join(map(repr, INTEGERS))}
+from hlsgen import Global, get_global_id, get_global_size, {", ".join(map(repr, INTEGERS + FLOATS))}
 """
 
 
@@ -17,7 +19,7 @@ from hlsgen import Global, get_global_id, get_global_size, {", ".join(map(repr, 
 class Expr:
     """Any expression of the same type may take its place. With no type, none may."""
 
-    type: IntType | None
+    type: IntType | FloatType | None
     template: str
     parts: tuple = ()
 
@@ -72,6 +74,13 @@ class Case:
     global_size: tuple | None  # None for a task
     options: dict = field(default_factory=dict)
     memory: dict = field(default_factory=dict)  # the simulator's settings
+    local_size: tuple | None = None  # None if the kernel knows nothing of groups
+
+    @property
+    def sizes(self):
+        """As a launch takes them."""
+        local_size = None if "local_size" in self.options else self.local_size
+        return {"global_size": self.global_size, "local_size": local_size}
 
     @cached_property
     def used_arguments(self):
@@ -83,12 +92,13 @@ class Case:
 
     @cached_property
     def source(self):
-        types = {type.dtype: type for type in (BOOL, *INTEGERS)}
         params = ", ".join(
-            f"{name}: " + ("Global[{}]" if value.ndim else "{}").format(types[value.dtype.name])
+            f"{name}: " + ("Global[{}]" if value.ndim else "{}").format(BY_DTYPE[value.dtype.name])
             for name, value in self.used_arguments.items()
         )
         decorator = "@hg.kernel" if self.global_size else "@hg.task"
+        if "local_size" in self.options:  # to `emulate`, that keyword means the launch's size
+            decorator += f"(local_size={self.local_size})"
         text = "\n".join([decorator, f"def kernel({params}):", *_indented(self.body)])
         for definition in reversed(self.definitions):
             if _mentions(text, re.match(r"(?:def )?(\w+)", definition.template)[1]):
