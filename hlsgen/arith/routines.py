@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Hashable, Iterator
+from decimal import Decimal
+from functools import cache, partial
 from typing import Any, TypeAlias
 
-from hlsgen.arith import basic, comparisons, packing, whole
+from hlsgen.arith import basic, comparisons, exponential, packing, reals, whole
+from hlsgen.arith import odd_functions as odd
+from hlsgen.arith.formats import Format
 from hlsgen.frontend import lower_function
-from hlsgen.ir import Op, Opcode, Region
+from hlsgen.ir import F16, F32, I64, Op, Opcode, Region, Type
 from hlsgen.ir import opcodes as oc
 
 Routine: TypeAlias = Callable[..., Any]
@@ -27,8 +30,38 @@ EXACT: dict[Opcode, Routine] = {
     oc.FMOD: whole.fmod, oc.MOD: whole.mod, oc.FLOORDIV: whole.floor_divide,
 }  # fmt: skip
 
+# Each takes a Format, then what these makers of tables give for it, then its operands.
+_APPROXIMATE: dict[Opcode, tuple[Routine, *tuple[Callable[[Format], Hashable], ...]]] = {
+    oc.EXP: (exponential.exp, exponential.POWER_OF_TWO),
+    oc.EXP2: (exponential.exp2, exponential.POWER_OF_TWO),
+    oc.LOG: (exponential.log, partial(exponential.base, Decimal(1))),
+    oc.LOG2: (exponential.log, partial(exponential.base, reals.LN_2)),
+    oc.LOG10: (exponential.log, partial(exponential.base, reals.LN_10)),
+    oc.POW: (exponential.power, exponential.FINE_BASE_TWO, exponential.FINE_POWER_OF_TWO),
+    oc.SIN: (odd.sin, odd.windows, odd.SINE),
+    oc.COS: (odd.cos, odd.windows, odd.SINE),
+    oc.TAN: (odd.tan, odd.windows, odd.TANGENT, odd.RECIPROCAL),
+    oc.ATAN: (odd.atan, odd.ARCTANGENT, odd.RECIPROCAL),
+    oc.ATAN2: (odd.atan2, odd.ARCTANGENT, odd.RECIPROCAL),
+    oc.TANH: (odd.sigmoid, odd.TANH),
+    oc.ERF: (odd.sigmoid, odd.ERF),
+}
 
-@functools.cache
+
+def approximation(code: Opcode, type: Type) -> Region | None:
+    """The routine for a function that is not exactly rounded, where the library has one."""
+    if code.exact or type not in (F16, F32):
+        return None
+    (routine, *makers), fmt = _APPROXIMATE[code], Format.of(type)
+    return lowered(routine, fmt, *(_made(make, fmt) for make in makers), *[I64] * (code.arity or 0))
+
+
+@cache
+def _made(make: Callable[[Format], Hashable], fmt: Format) -> Hashable:
+    return make(fmt)
+
+
+@cache
 def lowered(routine: Routine, *arguments: Hashable) -> Region:
     """The routine without branches. `arguments` are as for `lower_function`. Do not change it."""
     region = lower_function(routine, arguments)

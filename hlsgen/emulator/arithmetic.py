@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hlsgen import ir
+from hlsgen.arith.routines import approximation
 from hlsgen.emulator.diagnostics import Diagnostics
 from hlsgen.emulator.grid import Items
 from hlsgen.emulator.values import DEFINED, Vector, known_origin
@@ -27,7 +28,24 @@ def evaluate(op: ir.Op, operands: Sequence[Any]) -> Any:
     assert op.code.evaluate is not None
     if op.code.rule is ir.Rule.CONVERT:
         return op.code.evaluate(*operands, op.result.type)[()]
+    if not op.code.exact and (routine := approximation(op.code, op.result.type)):
+        word = f"u{op.result.type.bytes}"
+        bits = _run(routine, [x.view(word).astype(np.int64) for x in operands])
+        return bits.astype(word).view(op.result.type.dtype)
     return op.code.evaluate(*operands)[()]
+
+
+def _run(routine: ir.Region, operands: Sequence[Any]) -> Any:
+    """The hardware's own routine, so that both have the same bits."""
+    values = dict(zip(routine.args, operands, strict=True))
+    last_reader = {arg: op for op in routine.ops for arg in op.args}
+    for op in routine.ops:
+        args = [arg.scalar if isinstance(arg, ir.Const) else values[arg] for arg in op.args]
+        values[op.result] = op.attr.contents[args[0]] if op.code is oc.LOAD else evaluate(op, args)
+        for arg in op.args:
+            if last_reader[arg] is op:
+                values.pop(arg, None)
+    return values[routine.yields[0]]
 
 
 def compute(op: ir.Op, args: Sequence[Vector]) -> Vector:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from hlsgen import ir
+from hlsgen.arith.routines import approximation
 from hlsgen.emulator import arithmetic
 from hlsgen.ir import opcodes as oc
 
@@ -126,6 +127,8 @@ def _function(op: ir.Op) -> Callable[..., Any]:
         operands = [type(arg) for type, arg in zip(operand_types, args, strict=True)]
         return convert(arithmetic.evaluate(op, operands))
 
+    if routine := approximation(op.code, op.result.type):
+        return _compiled(routine, op.result.type)
     if op.code in _FLOAT_TESTS:
         return getattr(math, op.code.name)  # type: ignore[no-any-return]
     if op.code is oc.FMA and op.result.type != ir.F64:
@@ -143,6 +146,32 @@ def _function(op: ir.Op) -> Callable[..., Any]:
             return evaluated(*args)
 
     return approximated
+
+
+@functools.cache
+def _compiled(routine: ir.Region, type: ir.Type) -> Callable[..., Any]:
+    """The hardware's own routine for a function of floats, so that both have the same bits."""
+    scope: dict[str, Any] = {"word": np.dtype(f"u{type.bytes}").type, "real": type.dtype}
+    names = {value: f"v{k}" for k, value in enumerate(routine.args)}
+
+    def bind(thing: object) -> str:
+        scope[name := f"g{len(scope)}"] = thing
+        return name
+
+    lines = [f"def routine({', '.join(names.values())}):"]
+    lines += [f"{name} = int({name}.view(word))" for name in names.values()]
+    for op in routine.ops:
+        args = [f"({x.scalar.item()})" if isinstance(x, ir.Const) else names[x] for x in op.args]
+        if op.code is oc.LOAD:
+            text = f"{bind(op.attr.contents.tolist())}[{args[0]}]"
+        else:
+            text = expression(op, args, bind)
+            text = wrapped(op.result.type, text) if needs_wrap(op) else text
+        names[op.result] = f"v{len(names)}"
+        lines.append(f"{names[op.result]} = {text}")
+    exec("\n    ".join([*lines, f"return word({names[routine.yields[0]]}).view(real)"]), scope)
+    function: Callable[..., Any] = scope["routine"]
+    return function
 
 
 def _fused_in_double(narrow: Any, exactly: Any, a: Any, b: Any, c: Any) -> Any:

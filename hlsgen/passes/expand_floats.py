@@ -12,8 +12,9 @@ from itertools import accumulate
 
 from hlsgen.arith import basic, conversions
 from hlsgen.arith.formats import Format
-from hlsgen.arith.routines import EXACT, Routine, lowered
-from hlsgen.ir import BOOL, I32, I64, Const, Op, Opcode, Program, Type, Value, const
+from hlsgen.arith.routines import EXACT, Routine, approximation, lowered
+from hlsgen.errors import CompileError
+from hlsgen.ir import BOOL, I32, I64, Const, Op, Opcode, Program, Region, Type, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.options import Options
 from hlsgen.passes.rewriter import Rewriter
@@ -33,8 +34,11 @@ class RoutineCaller(Rewriter):
 
     def call(self, routine: Routine, constants: Sequence[Hashable], *args: Value) -> list[Value]:
         """`routine(*constants, *args)`. A float is passed as its bits."""
+        types = (I64 if x.type.is_float else x.type for x in args)
+        return self.call_lowered(lowered(routine, *constants, *types), *args)
+
+    def call_lowered(self, region: Region, *args: Value) -> list[Value]:
         words = [self.b.cast(self.bits(x), I64) if x.type.is_float else x for x in args]
-        region = lowered(routine, *constants, *(word.type for word in words))
         self._in_routine = True
         results = self.inline(region, words)
         self._in_routine = False
@@ -86,6 +90,14 @@ class _Expander(RoutineCaller):
         return [self.typed(word, type)]
 
     def _compute(self, code: Opcode, *args: Value) -> Value:
+        if region := approximation(code, args[0].type):
+            return self.call_lowered(region, *args)[0]
+        if code not in EXACT:
+            raise CompileError(
+                f"`{code.name}` has hardware for f16 and f32, but not for {args[0].type}",
+                self.b.span,
+                "cast its operands: `f32(x)`",
+            )
         fmt = Format.of(args[0].type, self._options.fp_relaxed and code in _FLUSHING)
         if code.commutative:
             # A constant goes last, and a carried value first.

@@ -1,0 +1,125 @@
+"""Exponentials, logarithms and powers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from functools import partial
+
+from hlsgen.arith import reals
+from hlsgen.arith.bits import bit, flipped_if, low, normalize, only_if, shifted, signed
+from hlsgen.arith.formats import Format
+from hlsgen.arith.packing import (
+    assemble,
+    fraction,
+    is_finite,
+    is_nan,
+    is_zero,
+    magnitude,
+    pack,
+    sign,
+    unpack,
+    unpack_normalized,
+)
+from hlsgen.arith.reals import rounded
+from hlsgen.arith.tables import Curve, Table, evaluate, upper_product
+from hlsgen.arith.whole import is_odd, is_whole
+from hlsgen.lang.types import i64
+
+
+def _above_one(u: Decimal) -> Decimal:
+    return (u * reals.LN_2).exp() - 1
+
+
+def _slope(ln_base: Decimal, u: Decimal) -> Decimal:
+    """log(m) / (m - 1), for the significand 1 + u as an m from 0.75 to 1.5."""
+    m = 1 + u if u < Decimal("0.5") else (1 + u) / 2
+    return m.ln() / (m - 1) / ln_base
+
+
+@dataclass(frozen=True)
+class Base:
+    slope: Table
+    log_of_two: int
+
+
+def base(ln_base: Decimal, fmt: Format, degree: int = 2, guard_bits: int = 3) -> Base:
+    with localcontext(reals.CONTEXT):
+        log_of_two = reals.constant(reals.LN_2 / ln_base)
+    return Base(Curve(partial(_slope, ln_base), 6, degree, guard_bits)(fmt), log_of_two)
+
+
+POWER_OF_TWO = Curve(_above_one, 6, 2)
+# With these two, a power is off by under half a unit wherever it is a modest whole number.
+FINE_POWER_OF_TWO = Curve(_above_one, 6, 2, guard_bits=5, offset_bits=22)
+FINE_BASE_TWO = partial(base, reals.LN_2, degree=3, guard_bits=10)
+_LOG2_E = reals.constant(reals.CONTEXT.divide(1, reals.LN_2))
+
+
+def _raise_two(
+    fmt: Format, table: Table, negative: bool, exponent: i64, value: i64, bits: int, nan: bool
+) -> i64:
+    """2 to the power of `value`, whose top bit weighs `2**exponent`. That or the next is set."""
+    whole_bits, point = fmt.exponent_bits + 1, table.position_bits
+    size = shifted(value, whole_bits + point + 1 - bits) >> whole_bits - 1 - exponent
+    power = (size ^ -i64(negative)) + 1 >> 1
+    result = 1 << table.point | low(evaluate(table, power, point), table.point)
+    huge = exponent >= whole_bits
+    kind = huge & negative, huge & (not negative), nan
+    return pack(fmt, False, (power >> point) + fmt.bias, result, table.point + 1, *kind)
+
+
+def exp2(fmt: Format, table: Table, x: i64) -> i64:
+    exponent, digits = unpack(fmt, x)
+    nan = is_nan(fmt, x)
+    return _raise_two(fmt, table, sign(fmt, x), exponent - fmt.bias, digits, fmt.precision, nan)
+
+
+def exp(fmt: Format, table: Table, x: i64) -> i64:
+    exponent, digits = unpack(fmt, x)
+    bits = fmt.precision + fmt.exponent_bits + 4
+    value = upper_product(digits, fmt.precision, rounded(_LOG2_E, bits - 1), bits, bits)
+    return _raise_two(
+        fmt, table, sign(fmt, x), exponent + 1 - fmt.bias, value, bits, is_nan(fmt, x)
+    )
+
+
+def _logarithm(fmt: Format, base: Base, x: i64, bits: int) -> tuple[bool, i64, i64]:
+    """Of `abs(x)`: whether it is negative, its exponent without a bias, and its top `bits` bits."""
+    p, slope = fmt.precision, base.slope
+    exponent, digits = unpack_normalized(fmt, x)
+    halved = bit(digits, p - 2)
+    excess = signed(digits if halved else fraction(fmt, digits) << 1, p)
+    point = min(p + slope.point, 63 - fmt.exponent_bits)
+    octaves = (exponent + halved - fmt.bias) * rounded(base.log_of_two, p + 5) << point - p - 5
+    total = octaves + (excess * evaluate(slope, digits, p - 1) >> p + slope.point - point)
+    width = point + fmt.exponent_bits
+    size, places = normalize(flipped_if(total < 0, total, width), width)
+    return total < 0, fmt.exponent_bits - 1 - places, size >> width - bits
+
+
+def log(fmt: Format, base: Base, x: i64) -> i64:
+    bits, zero, finite = fmt.precision + 1, is_zero(fmt, x), is_finite(fmt, x)
+    negative, exponent, value = _logarithm(fmt, base, x, bits)
+    nan = is_nan(fmt, x) | (sign(fmt, x) & (not zero))
+    infinite = zero | (not finite)
+    return assemble(
+        fmt, negative, exponent + fmt.bias, value << 1 | 1, bits + 1, False, infinite, nan
+    )
+
+
+def power(fmt: Format, base: Base, table: Table, x: i64, y: i64) -> i64:
+    """With the special cases of C."""
+    bits = fmt.precision + fmt.exponent_bits + 4
+    shrinks, log_exponent, logarithm = _logarithm(fmt, base, x, bits)
+    y_exponent, y_digits = unpack(fmt, y)
+    value = upper_product(y_digits, fmt.precision, logarithm, bits, bits)
+
+    ordinary = is_finite(fmt, x) & (not is_zero(fmt, x))
+    unit = (magnitude(fmt, x) == fmt.one) | is_zero(fmt, y)
+    exponent = log_exponent + y_exponent + (1 - fmt.bias)
+    exponent = only_if(not unit, exponent if ordinary & is_finite(fmt, y) else fmt.bias)
+    nan = is_nan(fmt, x) | is_nan(fmt, y) | (sign(fmt, x) & ordinary & (not is_whole(fmt, y)))
+    nan = nan & (x != fmt.one) & (not is_zero(fmt, y))
+    size = _raise_two(fmt, table, shrinks != sign(fmt, y), exponent, value, bits, nan)
+    return i64(sign(fmt, x) & is_whole(fmt, y) & is_odd(fmt, y)) << fmt.magnitude_bits | size
