@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from amaranth import C, Cat, Module, Mux, Signal
@@ -119,13 +119,43 @@ class Datapath(ABC):
                     Mux(other, other_data, data),
                 )
             self.m.d.comb += [port.en.eq(enable), port.addr.eq(row), port.data.eq(data)]
+        in_ram: set[tuple[Value, int]] = set()
         for k, stage in enumerate(self.stages):
-            own = [x for x in stage.inputs if (x in self.plan.varying) == self._is_lane]
+            for line in stage.lines:
+                in_ram.update((line.value, later) for later in range(line.first + 2, k + 1))
+                if (line.value in self.plan.varying) == self._is_lane:
+                    self._delay(line.value, line.first + 1, k)
+        for k, stage in enumerate(self.stages):
+            own = [
+                x
+                for x in stage.inputs
+                if (x in self.plan.varying) == self._is_lane and (x, k) not in in_ram
+            ]
             if stage.head:
                 own = [x for x in own if x not in stage.head.regions[0].args]
             if k and own and not stage.is_decoupled:
                 with self.m.If(self.control(("free", k))):
                     self.m.d.sync += [self.signal(x, k).eq(self.stored(x, k - 1)) for x in own]
+
+    def _delay(self, value: Value, first: int, last: int) -> None:
+        """Takes `value` from one stage to a later one through a circular buffer."""
+        m, moves, lag = self.m, self.control(("free", last)), last - first - 2
+        ram = self._memory(
+            f"{self.label(value, first)}_line",
+            self.plan.widths[value].stored,
+            1 << lag.bit_length(),
+            no_rw_check="1",
+        )
+        writer, reader = ram.write_port(), ram.read_port()
+        behind = Signal.like(reader.addr, name=f"s{first}_behind", reset_less=True)
+        m.d.comb += [
+            writer.addr.eq(behind + lag),
+            writer.data.eq(self.stored(value, first)),
+            writer.en.eq(moves),
+        ]
+        m.d.comb += [reader.addr.eq(behind), reader.en.eq(moves)]
+        with m.If(moves):
+            m.d.sync += [behind.eq(behind + 1), self.signal(value, last).eq(reader.data)]
 
     def build_op(self, op: Op, stage: int) -> None:
         m, code = self.m, op.code
@@ -140,7 +170,7 @@ class Datapath(ABC):
             bits = self.plan.widths[op.result].bits
             self.define(op.result, stage, evaluate(op, args, bits, op in self.plan.disjoint))
         elif code is t.LOOKUP:
-            rom = self._memory(op.attr, 1 << len(args[0]), rom_style="logic")
+            rom = self._array(op.attr, 1 << len(args[0]), rom_style="logic")
             port = rom.read_port(domain="comb")
             m.d.comb += port.addr.eq(args[0])
             self.define(op.result, stage, port.data)
@@ -165,30 +195,35 @@ class Datapath(ABC):
             enable = self.control(("write", op)) & self.read(op.mask, stage)
             self._writes[op.attr].append((enable, args[0], args[1]))
 
-    def _memory(self, array: Array, depth: int, **attrs: Any) -> memory.Memory:
-        contents = (
+    def _memory(
+        self, name: str, bits: int, depth: int, init: Sequence[int] = (), **attrs: str
+    ) -> Any:
+        ram: Any = memory.Memory(shape=bits, depth=depth, init=init, attrs=attrs)
+        self.m.submodules[claim(f"ram_{ascii_name(name)}", self._ram_names)] = ram
+        return ram
+
+    def _array(self, array: Array, depth: int, **attrs: str) -> Any:
+        raw = (
             []
             if array.contents is None
             else array.contents.ravel()[:depth].view(f"u{array.element.bytes}").tolist()
         )
-        ram: memory.Memory = memory.Memory(
-            shape=array.element.bits, depth=depth, init=contents, attrs=attrs
-        )
-        self.m.submodules[claim(f"ram_{ascii_name(array.name)}", self._ram_names)] = ram
-        return ram
+        return self._memory(array.name, array.element.bits, depth, raw, **attrs)
 
     def _ram(self, ram: t.Ram) -> memory.Memory:
         if ram not in self._rams:
             # The schedule never uses a word that is read as it is written.
-            self._rams[ram] = self._memory(ram.array, ram.depth, no_rw_check="1")
+            self._rams[ram] = self._array(ram.array, ram.depth, no_rw_check="1")
         return self._rams[ram]
 
-    def _match(self, op: Op, stage: int, probe: Wire, index: Wire, forget: Wire) -> None:
+    def _match(
+        self, op: Op, stage: int, probe: Wire, index: Wire, forget: Wire, counts: Wire
+    ) -> None:
         m, length = self.m, op.attr
         indices = Signal(len(index) * length, name=f"s{stage}_recent", reset_less=True)
         published = Signal(length, name=f"s{stage}_published")
         known = Mux(forget, 0, published)
-        with m.If(self.control(("fire", stage))):
+        with m.If(self.control(("fire", stage)) & counts):
             m.d.sync += [
                 indices.eq(Cat(index, indices)),
                 published.eq(Cat(self.read(op.mask, stage), known)),

@@ -243,7 +243,7 @@ class Pipeline(wiring.Component):
             count = Signal(range(most + 1), name=f"s{k}_in_flight")
             full = count > self._path.read(allowed, k)
         track(self._m, count, enters, leaves)
-        self._blocks[k].append(full & self._path.read(op.mask, k))
+        self._blocks[k].append(full)
 
     def _barrier(self, op: Op, k: int, barriers: dict[t.Barrier, Fifo]) -> None:
         m, path = self._m, self._path

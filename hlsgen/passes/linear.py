@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hlsgen.ir import I32, Const, Value, const
+from hlsgen.ir import I32, Const, Value
 from hlsgen.ir import opcodes as oc
-from hlsgen.passes.builder import Builder
 from hlsgen.passes.facts import Facts
 
 _MOST_TERMS = 8
@@ -42,15 +41,6 @@ class Linear:
         """The range of the sum, before it wraps."""
         ends = [sorted(k * end for end in facts.bounds(value)) for value, k in self.terms.items()]
         return self.offset + sum(e[0] for e in ends), self.offset + sum(e[1] for e in ends)
-
-    def build(self, b: Builder, multiply: Callable[[Builder, Value, Value], Value]) -> Value:
-        """The sum as an i32. Outer terms are added first, so that they leave the inner loops."""
-        total: Value = const(I32, self.offset)
-        for value in sorted(self.terms, key=b.age):
-            factor = self.terms[value]
-            term = multiply(b, b.cast(value, I32), const(I32, abs(factor)))
-            total = b.apply(oc.ADD if factor > 0 else oc.SUB, total, term)
-        return total
 
 
 class Linearizer:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hlsgen.ir import TRUE, Array, Const, Op, Program, Space, Value
+from hlsgen.ir import BOOL, TRUE, Array, Const, Op, Program, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import array_of, has_barrier, indices_of
 from hlsgen.passes.linear import Linear
@@ -16,7 +15,8 @@ from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.access import TOKENS_IN_FLIGHT
 from hlsgen.schedule.banks import banked_access, read_ram
 from hlsgen.schedule.dispatch import Dispatch
-from hlsgen.schedule.tokens import Frame, TokenBuilder
+from hlsgen.schedule.sites import Site
+from hlsgen.schedule.tokens import TokenBuilder
 
 ATOMIC_BANKS = 4
 _WIDEST_STRIDE = 4  # beyond it, each lane has its own address
@@ -25,31 +25,6 @@ _ROM_IN_RECURRENCE = 256  # block RAM would double the interval
 _BLOCK_RAM_ROWS = {"ecp5": 512, "ice40": 256}
 _COPY_BITS = {"ecp5": 1 << 17, "ice40": 1 << 14}  # what spare copies of one array may take up
 _LOCAL_LATENCY = 32  # tokens
-
-
-@dataclass(eq=False)
-class Site:
-    """An access of the kernel, as it was built."""
-
-    source: Op
-    path: Sequence[Frame]  # the loops around it
-    issue: Op
-    finish: Op
-    index: Value
-    mask: Value
-    value: Value  # loaded or stored
-
-    @property
-    def array(self) -> Array:
-        return array_of(self.source)
-
-    @property
-    def writes(self) -> bool:
-        return self.source.code is not oc.LOAD
-
-    @property
-    def port(self) -> t.Port | None:
-        return self.issue.attr if self.issue.code is t.REQUEST else None
 
 
 @dataclass(frozen=True)
@@ -110,18 +85,11 @@ class Accesses:
         index = b.sum(form)
         if array.space is Space.CONSTANT:
             return self._read_rom(array, index, op)
+        eager = b.all(own_mask, b.frames[-1].started) if b.frames and b.frames[-1].source else mask
         if array.space is Space.GLOBAL or array in self.atomic:
-            asked = mask
-            if (
-                op.code is oc.LOAD
-                and b.frames
-                and b.frames[-1].started is not active
-                and b.frames[-1].source
-            ):
-                # Loads run ahead of the loop's exit, so they guard themselves.
-                guard = () if b.options.bounds_check else (in_bounds(b, array, indices),)
-                asked = b.all(own_mask, b.frames[-1].started, *guard)
-            issue, finish = self._request(op, form, asked, data)
+            if op.code is oc.LOAD and eager is not mask and not b.options.bounds_check:
+                eager = b.all(eager, in_bounds(b, array, indices))  # its index may be anything
+            issue, finish = self._request(op, form, eager if op.code is oc.LOAD else mask, data)
             value = finish.result if op.results else data[0]
         else:
             copies = self.copies[array]
@@ -137,7 +105,7 @@ class Accesses:
                 else:
                     issue, value = read_ram(b, ram, row)
             finish = issue
-        return Site(op, tuple(b.frames), issue, finish, index, mask, value)
+        return Site(op, tuple(b.frames), issue, finish, index, mask, eager, value)
 
     def _flatten(self, array: Array, indices: list[Value]) -> Linear:
         b, form = self._b, Linear()
@@ -152,8 +120,17 @@ class Accesses:
         if isinstance(extent, Const):
             return form * extent.raw
         # Rows above and below one another share a multiplier.
-        product = b.multiply(b.sum(Linear(form.terms)), extent)
-        return b.linear(product) + Linear({extent: 1}) * form.offset
+        base, stride = b.split_lanes(form) or (form, 0)
+        product = b.linear(b.multiply(b.sum(Linear(base.terms)), extent))
+        if stride:
+            # Each lane's own multiple of the extent is fixed for the launch, and only adders.
+            bits = (
+                b.cast(b.apply(oc.AND, b.lane, 1 << k), BOOL)
+                for k in range(b.simd.bit_length() - 1)
+            )
+            parts = [b.select(bit, b.apply(oc.SHL, extent, k), 0) for k, bit in enumerate(bits)]
+            product += b.linear(b.combine(oc.ADD, parts)) * stride
+        return product + Linear({extent: 1}) * form.offset
 
     def _ram(self, array: Array, depth: int, per_lane: bool) -> t.Ram:
         return self._rams.setdefault((array, per_lane), t.Ram(array, max(depth, 2), per_lane))

@@ -35,7 +35,7 @@ class Dispatch:
         ops, options = list(self._program.body.walk()), self._b.options
         asked = {op.attr for op in ops if op.code in (oc.GLOBAL_ID, oc.LOCAL_ID, oc.GROUP_ID)}
         if any(op.code in (oc.ATOMIC, oc.SUB_GROUP_ID) for op in ops):
-            asked = set(range(len(options.local_size or "xyz")))
+            asked |= set(range(len(options.local_size) if options.local_size else 3))
         fastest = self._along
         if options.simd == 1 and not uses_groups(self._program):
             fastest = self._along = self._most_contiguous(ops)

@@ -8,41 +8,28 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import takewhile
 
-from hlsgen.ir import FALSE, TRUE, U8, U16, U32, Array, Op, Space, Value, const
+from hlsgen.ir import Op, Value
 from hlsgen.ir import opcodes as oc
-from hlsgen.passes.integer_arithmetic import leading_zeros
 from hlsgen.passes.recurrences import inputs_of
 from hlsgen.schedule import token_ops as t
-from hlsgen.schedule.accesses import Site
-from hlsgen.schedule.banks import read_ram
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.loop_styles import LoopStyles
+from hlsgen.schedule.recent_indices import forward, wait_on_conflict
+from hlsgen.schedule.sites import Site, lifted
 from hlsgen.schedule.tokens import Frame, TokenBuilder
 
-_BYPASS = 3  # the tokens between a RAM's address and its write, in a short update
-_WINDOW = {"ecp5": 128, "ice40": 16}  # covers a load and a confirmed store
-_WINDOW_ON_CHIP = 16
-_FULL_WINDOWS, _SHORT_WINDOWS = 3, 16  # the most pairs of one array in one loop that get each
+Pair = tuple[Site, Site]  # the first comes earlier in the body, so it belongs to the younger token
+
+_LONG_WINDOW = {"ecp5": 128, "ice40": 16}  # tokens; it covers a load and a confirmed store
+_SHORT_WINDOW = 16
+_MOST_LONG, _MOST_SHORT = 3, 16  # pairs of one array in one loop
+_FARTHEST = 256
 
 
-def lifted(op: Op, path: Sequence[Frame], depth: int) -> Op:
-    """`op`, or the loop that holds it, among the operations `depth` loops deep."""
-    return path[depth].op if len(path) > depth else op
-
-
-def completion(site: Site) -> Op:
-    """The operation after which the access is over. Asking for it makes a store confirm."""
-    if site.port and site.writes:
-        site.port.ordered = True
-    return site.finish
-
-
-def reads_fresh(site: Site) -> None:
-    if site.port and not site.writes:
-        site.port.ordered = True
+def _in_order(frame: Frame) -> bool:
+    return frame.source is not None and frame.op.code is t.REPEAT
 
 
 class Hazards:
@@ -51,7 +38,7 @@ class Hazards:
         self._delays = Delays(b.options, b.facts)
         self._covered: set[tuple[Site, Site, Frame]] = set()
 
-    def _carries(self, frame: Frame, older: Site, younger: Site) -> int | None:
+    def _carries(self, frame: Frame, younger: Site, older: Site) -> int | None:
         if frame.source is None or (younger, older, frame) in self._covered:
             return None
         return self._loops.carries(frame.source, older.source, younger.source)
@@ -66,61 +53,68 @@ class Hazards:
             for older in sites[k + 1 :]
             if younger.writes or older.writes
         ]
-        self._compare_indices(
-            [pair for pair in pairs if pair[0].path[-1] is pair[1].path[-1] is frame]
-        )
+        nest = list(takewhile(_in_order, reversed(b.frames)))
+        chosen, window = self._worth_comparing(pairs, nest)
+        for pair in chosen:
+            self._compare_indices(*pair, nest, window)
         waits: dict[Op, list[tuple[int, Site, Site]]] = defaultdict(list)
         for younger, older in pairs:
-            if distance := self._carries(frame, older, younger):
+            if distance := self._carries(frame, younger, older):
                 waits[lifted(younger.issue, younger.path, depth)].append((distance, younger, older))
-                reads_fresh(younger)
+                younger.read_afresh()
         for waiting, reasons in waits.items():
             distance, younger, older = min(reasons, key=lambda reason: reason[0])
-            finishes = [lifted(completion(site), site.path, depth) for _, _, site in reasons]
-            b.limit(min(distance, 256) - 1, [waiting], finishes, _describe(younger, older))
+            finishes = [lifted(site.completion(), site.path, depth) for _, _, site in reasons]
+            b.limit(min(distance, _FARTHEST) - 1, [waiting], finishes, younger.may_need(older))
 
-    def _compare_indices(self, pairs: list[tuple[Site, Site]]) -> None:
-        """Takes over the pairs in the loop's own body that do better with a check at run time."""
-        b = self._b
-        nest = list(takewhile(lambda f: f.source and f.op.code is t.REPEAT, reversed(b.frames)))
-        inner: list[tuple[Site, Site]] = []
-        outer: list[tuple[Site, Site]] = []
-        for younger, older in pairs:
-            assert nest[0].source
-            distance = self._loops.aliasing.distance(nest[0].source, older.source, younger.source)
-            if self._loops.is_served(younger.source):
-                continue
-            if any(self._carries(frame, older, younger) for frame in nest[1:]):
-                (inner if distance else outer).append((younger, older))
-            elif distance and not distance.exact and distance.least < _WINDOW_ON_CHIP:
-                inner.append((younger, older))
-        few = len(inner) + len(outer) <= _FULL_WINDOWS
-        for younger, older in (
-            inner + outer
-            if few or (pairs and not pairs[0][0].port and len(inner + outer) <= _SHORT_WINDOWS)
-            else inner[:_SHORT_WINDOWS]
-        ):
-            late = self._behind(younger.issue)
-            if older.index in late:
-                continue
-            b.span = younger.source.span
-            window = _WINDOW[b.options.target] if few and younger.port else _WINDOW_ON_CHIP
-            published = b.all(*(term for term in b.facts.conjuncts(older.mask) if term not in late))
-            scope = list(takewhile(lambda frame: self._sole_writer(frame, older), nest))  # noqa: B023
-            if scope and self._can_forward(younger, older, published, late):
-                self._forward(younger, older, published, scope, window)
-            else:
-                scope = nest
-                self._stall(younger, older, published, window)
-            reads_fresh(younger)
-            self._covered.update((younger, older, frame) for frame in scope)
-
-    def _sole_writer(self, frame: Frame, site: Site) -> bool:
+    def _worth_comparing(self, pairs: list[Pair], nest: list[Frame]) -> tuple[list[Pair], int]:
+        """The pairs that do better with a check at run time, and how far back it should look."""
+        frame, depth = nest[0], len(self._b.frames)
         assert frame.source
-        return not any(
-            op.code is oc.STORE and op.attr is site.array and op is not site.source
-            for op in frame.source.regions[0].walk()
+        unknown: list[Pair] = []
+        across_rows: list[Pair] = []
+        for younger, older in pairs:
+            served = younger.path[-1] is frame and self._loops.is_served(younger.source)
+            if (
+                served
+                or older.path[-1] is not frame
+                or not all(map(_in_order, younger.path[depth:]))
+            ):
+                continue
+            distance = self._loops.aliasing.distance(frame.source, older.source, younger.source)
+            if any(self._carries(outer, younger, older) for outer in nest[1:]):
+                (unknown if distance else across_rows).append((younger, older))
+            elif distance and not distance.exact and distance.least < _SHORT_WINDOW:
+                unknown.append((younger, older))
+        both, on_chip = unknown + across_rows, not any(site.port for site, _ in pairs)
+        if not on_chip and len(both) <= _MOST_LONG:
+            return both, _LONG_WINDOW[self._b.options.target]
+        # A short window would slow every iteration of a global array, to save a wait in each row.
+        return (both if on_chip else unknown)[:_MOST_SHORT], _SHORT_WINDOW
+
+    def _compare_indices(self, younger: Site, older: Site, nest: list[Frame], window: int) -> None:
+        b = self._b
+        late = self._behind(lifted(younger.issue, younger.path, len(b.frames)))
+        if older.index in late:
+            return
+        b.span = younger.source.span
+        exact, eager = (
+            b.all(*(term for term in b.facts.conjuncts(mask) if term not in late))
+            for mask in (older.mask, older.eager_mask)
         )
+        scope = list(takewhile(lambda frame: self._is_sole_writer(older, frame), nest))
+        if scope and self._can_forward(younger, older, exact, late):
+            forward(b, younger, older, exact, b.all(*(frame.first for frame in scope)), window)
+        else:
+            scope = nest
+            wait_on_conflict(b, younger, older, eager, window)
+        younger.read_afresh()
+        self._covered.update((younger, older, frame) for frame in scope)
+
+    def _is_sole_writer(self, site: Site, frame: Frame) -> bool:
+        assert frame.source
+        stores = (op for op in frame.source.regions[0].walk() if op.code is oc.STORE)
+        return [op for op in stores if op.attr is site.array] == [site.source]
 
     def _behind(self, start: Op) -> dict[Value, float]:
         """The values that must wait for `start`, each with the delay of the logic in between."""
@@ -138,121 +132,25 @@ class Hazards:
             reached |= fresh
             pending += fresh
         late: dict[Value, float] = {}
-        for op in (op for op in ops if op in reached):
-            own = (
-                self._delays(op)
-                if op.code.pure
-                else 0
-                if op.attr in (start, start.attr)
-                else math.inf
-            )
-            late.update(
-                dict.fromkeys(op.results, own + max((late.get(x, 0) for x in op.args), default=0))
-            )
+        for op in filter(reached.__contains__, ops):
+            if op.code.pure:
+                arrival = self._delays(op) + max(late.get(arg, 0) for arg in op.args)
+            else:
+                arrival = 0 if op.attr in (start, start.attr) else math.inf
+            late.update(dict.fromkeys(op.results, arrival))
         return late
 
     def _can_forward(
         self, load: Site, store: Site, published: Value, late: dict[Value, float]
     ) -> bool:
-        facts, family = self._b.facts, self._delays.family
-        if load.writes or store.source.code is not oc.STORE or (load.port and load.port.shared):
+        facts = self._b.facts
+        if load.writes or load.path != store.path or (load.port and load.port.shared):
             return False
-        if not facts.implies(published, store.mask) and not (
-            load.index == store.index and facts.implies(published, load.mask)
-        ):
+        # A store that the loaded value decides on must be to the same element.
+        rewrites = load.index == store.index and facts.implies(published, load.mask)
+        if not rewrites and not facts.implies(published, store.mask):
             return False
-        delay = max(late.get(store.value, 0), late.get(store.mask, -math.inf) + family.lut)
-        return (
-            delay <= 2 * self._delays.budget - 5 * family.lut
-            if load.port
-            else delay <= self._delays.budget
+        delay = max(
+            late.get(store.value, 0), late.get(store.mask, -math.inf) + self._delays.family.lut
         )
-
-    def _match(
-        self, probe: Value, index: Value, published: Value, forget: Value, window: int
-    ) -> list[Value]:
-        types = [U32] * (window // 32) or [U16 if window > 8 else U8]
-        return self._b.emit(t.MATCH, [probe, index, forget], types, window, published).results
-
-    def _tokens_since(self, words: list[Value]) -> Value:
-        """How many tokens came after the latest match; the window's length if there is none."""
-        b = self._b
-        if len(words) == 1:
-            return b.cast(leading_zeros(b, words[0]), t.COUNT)
-        near, far = words[: len(words) // 2], words[len(words) // 2 :]
-        found = b.any(*(b.apply(oc.NE, word, 0) for word in near))
-        return b.select(
-            found,
-            self._tokens_since(near),
-            b.apply(oc.ADD, self._tokens_since(far), 32 * len(near)),
-        )
-
-    def _stall(self, younger: Site, older: Site, published: Value, window: int) -> None:
-        b = self._b
-        # Folding the index saves half the logic, and a false match only costs time.
-        probe, index = (
-            b.cast(b.apply(oc.XOR, x, b.apply(oc.SHR, x, 15)), U16)
-            for x in (younger.index, older.index)
-        )
-        words = self._match(probe, index, published, FALSE, window)
-        words = [b.across_lanes(oc.OR, b.select(younger.mask, word, 0)) for word in words]
-        b.limit(
-            self._tokens_since(words),
-            [younger.issue],
-            [completion(older)],
-            _describe(younger, older),
-        )
-
-    def _forward(
-        self, load: Site, store: Site, published: Value, scope: list[Frame], window: int
-    ) -> None:
-        b, array = self._b, load.array
-        forget = b.all(*(frame.first for frame in scope))
-        window = window if load.port else _BYPASS
-        low_bits = (1 << (math.prod(array.shape) - 1).bit_length()) - 1 if array.shape else -1
-        probe, index = (b.apply(oc.AND, site.index, low_bits) for site in (load, store))
-        words = self._match(probe, index, published, forget, window)
-        reading = b.facts.definition[load.value]
-        stale = b.vary(Value(array.element, load.value.name), load.value in b.varying)
-        reading.results = [stale]
-        b.adopt(reading)
-        # What the element holds after each token, whether or not its store took place.
-        latest = store.value
-        if not b.facts.implies(published, store.mask):
-            latest = b.select(store.mask, store.value, load.value)
-        b.limit(window, [load.issue], [completion(store)], _describe(load, store))
-        if load.port:
-            stale = self._recall(load, store, words, window, latest, stale)
-        recent = []
-        for _ in range(_BYPASS):
-            recent.append(b.take(t.State(f"{array.name}[...]", array.element, b.simd > 1)))
-            b.put(recent[-1], latest)
-            latest = recent[-1]
-        top = words[0].type.bits - 1
-        hits = [
-            b.apply(oc.NE, b.apply(oc.AND, b.apply(oc.SHR, words[0], top - k), 1), 0)
-            for k in range(_BYPASS)
-        ]
-        near, far = b.select(hits[0], recent[0], recent[1]), b.select(hits[2], recent[2], stale)
-        b.append(Op(t.COPY, [b.select(b.any(*hits[:2]), near, far)], [load.value], b.span))
-
-    def _recall(
-        self, load: Site, store: Site, words: list[Value], window: int, latest: Value, stale: Value
-    ) -> Value:
-        """Keeps the values of the stores in flight in a RAM, and reads the one that matched."""
-        b = self._b
-        ram = t.Ram(Array(f"{load.array.name}_recent", stale.type, Space.PRIVATE, 1), window, False)
-        turn = b.cast(b.tally("turn", TRUE), t.COUNT)
-        since = self._tokens_since(words)
-        address, recalled = read_ram(b, ram, b.apply(oc.ADD, turn, b.negate(since)))
-        write = b.emit(t.RAM_WRITE, [turn, latest], (), ram)
-        b.after(address, write, stages=1)
-        b.limit(_BYPASS, [address], [write], _describe(load, store))
-        return b.select(b.apply(oc.LT, since, const(t.COUNT, window)), recalled, stale)
-
-
-def _describe(younger: Site, older: Site) -> str:
-    first, second = (
-        f"the {site.source.code.name} on line {site.source.span.line}" for site in (younger, older)
-    )
-    return f"{first} may need the element of `{younger.array.name}` that {second} used before"
+        return delay <= self._delays.budget

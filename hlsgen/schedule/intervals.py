@@ -25,13 +25,12 @@ def _cycles(stages: list[Stage]) -> int:
 
 
 def summarize(loop: Op, stages: list[Stage], interleaves: str) -> LoopSummary:
-    """`loop` is a REPEAT or a RING, and `stages` its body."""
+    """`loop` is a REPEAT or a RING among `stages`."""
     own = set(loop.regions[0].ops)
     limits = [(1, f"interleaves work-items, as {interleaves}" if interleaves else "")]
     notes = []
     for op, first, last in spans(stages):
-        cycles = _cycles(stages[first : last + 1])
-        if op not in own or cycles == 1:
+        if op not in own or (cycles := _cycles(stages[first : last + 1])) == 1:
             continue
         nested = any(stage.head or stage.enters for stage in stages[first + 1 : last + 1])
         through = (

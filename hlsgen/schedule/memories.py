@@ -25,7 +25,9 @@ def describe_memories(body: Region, accesses: Accesses, lanes: int) -> list[str]
             reads = sum(op.code is t.RAM_ADDRESS for op in ops)
             writes = [op for op in ops if op.code is t.RAM_WRITE]
             spread = f" in {lanes} banks" if array.space is Space.LOCAL else " in each lane"
-            parts.insert(0, f"RAM{spread if lanes > 1 else ''}, replicated for {reads} reads")
+            parts.insert(
+                0, f"RAM{spread if lanes > 1 else ''}, with {reads} read port{'s' * (reads != 1)}"
+            )
             if len(writes) > 1:
                 parts.append(f"{_lines(writes)} share the write port")
             if clashing := accesses.clashing.get(array):

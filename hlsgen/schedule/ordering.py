@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from hlsgen.ir import BOOL, FALSE, Array, Op, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.schedule import token_ops as t
-from hlsgen.schedule.accesses import Accesses, Site
+from hlsgen.schedule.accesses import Accesses
 from hlsgen.schedule.dispatch import Dispatch
-from hlsgen.schedule.hazards import Hazards, completion, lifted, reads_fresh
+from hlsgen.schedule.hazards import Hazards
 from hlsgen.schedule.loop_styles import LoopStyles
+from hlsgen.schedule.sites import Site, lifted
 from hlsgen.schedule.tokens import Frame, TokenBuilder
 
 Place = tuple[Op, Sequence[Frame]]  # an operation, and the loops around it
@@ -76,14 +77,14 @@ class Ordering:
             or any(frame.source and loops.carries(frame.source, one, other) for frame in around)
         ):
             self._chain(
-                (completion(first), first.path), (second.issue, second.path), not first.port
+                (first.completion(), first.path), (second.issue, second.path), not first.port
             )
-            reads_fresh(second)
+            second.read_afresh()
         # A work-item goes round a ring only when its last iteration is complete.
         rings = (frame.source for frame in around if frame.op.code is t.RING)
         if any(ring and loops.carries(ring, other, one) for ring in rings):
-            completion(second)
-            reads_fresh(first)
+            second.completion()
+            first.read_afresh()
 
     def barrier(self) -> None:
         arrive, depart = self._wait_for_group(FALSE)
@@ -109,9 +110,10 @@ class Ordering:
         return arrive, depart
 
     def close_loop(self) -> None:
+        """Ends an in-order loop."""
         frame = self._b.frames[-1]
         for array, sites in self._sites.items():
-            if array in self._loops.written and frame.op.code is t.REPEAT:
+            if array in self._loops.written:
                 self._hazards.guard([site for site in sites if frame in site.path])
 
     def close_kernel(self) -> None:
@@ -123,10 +125,9 @@ class Ordering:
             if not copies or copies.count == 1:
                 continue
             users = [lifted(site.issue, site.path, depth) for site in sites]
-            finishes = [lifted(completion(site), site.path, depth) for site in sites]
+            finishes = [lifted(site.completion(), site.path, depth) for site in sites]
             if array.space is Space.LOCAL:
-                first, last = self._dispatch.group_first, self._dispatch.group_last
-                self._b.limit(copies.count - 1, users, finishes, masks=(first, last))
+                self._b.limit(copies.count - 1, users, finishes, mask=self._dispatch.group_last)
             elif self._barriers:
                 self.reserve_for_groups(users, finishes, copies.count)
             else:
@@ -138,12 +139,12 @@ class Ordering:
             if epoch:
                 self._chain(self._barriers[epoch - 1].depart, (site.issue, site.path))
             if epoch < len(self._barriers):
-                self._chain((completion(site), site.path), self._barriers[epoch].arrive)
+                self._chain((site.completion(), site.path), self._barriers[epoch].arrive)
             again = any(f.source and self._loops.styles[f.source].holds_barrier for f in site.path)
             if again:
-                completion(site)
+                site.completion()
             if again or epoch:
-                reads_fresh(site)
+                site.read_afresh()
 
     def reserve_for_groups(self, users: Iterable[Op], finishes: Iterable[Op], room: int) -> None:
         """Admits a group only when all of it fits: half a group would wait at a barrier forever."""

@@ -22,6 +22,14 @@ class Circuit:
     bypass: list[Value] = field(default_factory=list)  # wait outside until the token is done
 
 
+@dataclass(frozen=True)
+class DelayLine:
+    """A value that reaches a stage through a RAM. No stage after `first` and before it reads it."""
+
+    value: Value
+    first: int
+
+
 @dataclass(eq=False)
 class Stage:
     """One cycle's logic, behind the registers that hold a token."""
@@ -33,6 +41,7 @@ class Stage:
     enters: Circuit | None = None
     leaves: Circuit | None = None  # the ring that ends just before this stage
     keeps: list[Value] = field(default_factory=list)  # a token goes on only if all are true
+    lines: list[DelayLine] = field(default_factory=list)  # that end here
 
     @property
     def is_decoupled(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
+from hlsgen.errors import CompileError
 from hlsgen.ir import Array, Program, Region, Space
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.printer import format_program
@@ -11,6 +12,7 @@ from hlsgen.names import module_name
 from hlsgen.options import Options
 from hlsgen.passes import optimize
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.delay_lines import add_delay_lines
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.graph import by_second, prune, sort_region
 from hlsgen.schedule.interface import Interface, Setting
@@ -26,6 +28,10 @@ from hlsgen.schedule.widths import find_widths
 
 
 def make_plan(program: Program, options: Options) -> Plan:
+    if options.profile:
+        raise CompileError(
+            "`profile=True` has no hardware yet", hint="`design.report` says what limits each loop"
+        )
     lowering = Lowering(optimize(program, options), options)
     body, b = lowering.run().body, lowering.b
     sort_region(body, by_second(b.edges))
@@ -50,9 +56,10 @@ def make_plan(program: Program, options: Options) -> Plan:
     for stages in (main, stager.unit):
         add_skid_buffers(stages)
         drop_idle_channels(stages)
+        add_delay_lines(stages, widths)
 
     loops = [
-        summarize(built, stager.bodies[built], lowering.loops.styles[loop].interleaves)
+        summarize(built, stager.unit or main, lowering.loops.styles[loop].interleaves)
         for loop, built in lowering.built.items()
     ]
     cached = [x for x in program.params if isinstance(x, Array) and x in lowering.accesses.atomic]

@@ -63,7 +63,6 @@ def lower_ring(lowering: Lowering, op: Op) -> list[Value]:
             again = lowering.ordering.any_in_group(again)
         b.regions[-1].yields = [again, *counting[:1], *following, *counting[1:], staying]
         results = [b.export(value) for value in following]
-        lowering.ordering.close_loop()
     if whole_groups:
         lowering.ordering.reserve_for_groups([frame.op], [frame.op], ring.slots - t.RING_SLACK)
     return results

@@ -42,7 +42,6 @@ class Stager:
         writes = [op.attr for op in ops if op.code is t.RAM_WRITE]
         self._contended = {ram for ram in writes if writes.count(ram) > 1}
         self.unit: list[Stage] = []
-        self.bodies: dict[Op, list[Stage]] = {}  # of each loop
 
     def _carried(self, values: Iterable[Value]) -> Live:
         """Of `values`, those that travel with a token."""
@@ -93,7 +92,6 @@ class Stager:
             )
             stages[0].enters, after[0].leaves = circuit, circuit
             live = through | dict.fromkeys(circuit.invariant)
-        self.bodies[op] = stages
         return stages, live
 
     def _problem(self, ops: list[Op], live: Live, own: Callable[[Op], Iterable[Value]]) -> Problem:

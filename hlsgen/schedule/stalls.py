@@ -9,7 +9,6 @@ from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.plan import Stage
 
 _MOST_GATES = 7  # in one segment: two levels of LUTs decide whether it moves
-_GATES = (t.REQUEST, t.RESPONSE, t.ACQUIRE, t.ARRIVE, t.DEPART, t.SPREAD)
 SKID = 2
 
 
@@ -44,7 +43,7 @@ def drop_idle_channels(stages: list[Stage]) -> None:
 
 def add_skid_buffers(stages: list[Stage]) -> None:
     """Starts a new segment where one has too many gates, and before a loop that follows another."""
-    gates = [sum(op.code in _GATES for op in stage.ops) + bool(stage.head) for stage in stages]
+    gates = [sum(op.code in t.GATES for op in stage.ops) + bool(stage.head) for stage in stages]
     rigid = {
         k
         for k, stage in enumerate(stages)
@@ -52,8 +51,8 @@ def add_skid_buffers(stages: list[Stage]) -> None:
     }
     for op, first, last in spans(stages):
         gates[first] += op.code is t.TAKE and last > first
-        # Counting gates reach far, and must not be cut where the count was left out.
         gates[first] += 2 * (op.code is t.ACQUIRE and not isinstance(op.args[0], Const))
+        # A channel that needs no hardware would need it after a cut.
         if (
             op.code is t.ACQUIRE
             and isinstance(op.args[0], Const)

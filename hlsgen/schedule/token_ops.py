@@ -37,11 +37,13 @@ SPREAD = Opcode("spread")
 
 TAKE = Opcode("take")  # a gate: waits for the last PUT, and gives its value. attr: a State
 PUT = Opcode("put")  # args: the value. attr: a State
-# A gate: waits until no more than its operand of tokens are between here and the RELEASE.
+# A gate: waits until no more than its operand of tokens are between here and the RELEASE. The masks
+# of both say which tokens count.
 ACQUIRE = Opcode("acquire")  # attr: a Channel
 RELEASE = Opcode("release")
 # Compares an index with those that the last tokens published; the top bit of the first result is
-# the latest. args: the index, the one to publish under the mask, and whether to forget the past.
+# the latest. args: the index, the one to publish under the mask, whether to forget the past, and
+# whether this token counts as one.
 MATCH = Opcode("match")  # attr: how many tokens it remembers
 
 REQUEST = Opcode("request")  # a gate. attr: a Port, which says what the operands are
@@ -58,6 +60,7 @@ DEPART = Opcode("depart")  # args: whether the token is its group's last; gives 
 FAULT = Opcode("fault")  # attr: the number that the run ends with
 
 REGIONS = (REPEAT, RING, SPREAD)
+GATES = (REQUEST, RESPONSE, ACQUIRE, ARRIVE, DEPART, SPREAD)  # whatever the schedule
 DATA_OPS = (COPY, LOOKUP, TAKE, PUT, MATCH, RAM_ADDRESS, RAM_DATA, RAM_WRITE)
 RING_SLACK = 2  # slots that stay empty, so that a full ring differs from an empty one
 COUNT = U32  # the type of an ACQUIRE's operand

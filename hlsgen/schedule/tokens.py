@@ -90,10 +90,29 @@ class TokenBuilder(Builder):
         return multiply(self, x, y, MULTIPLIER_BITS[self.options.target])
 
     def sum(self, form: Linear) -> Value:
-        return form.build(self, lambda _, x, y: self.multiply(x, y))
+        """As an i32. Outer terms are added first, to leave the inner loops; each lane's, last."""
+        total: Value = const(I32, form.offset)
+        for value in sorted(form.terms, key=lambda value: (value in self.varying, self.age(value))):
+            factor = form.terms[value]
+            term = self.multiply(self.cast(value, I32), const(I32, abs(factor)))
+            total = self.apply(oc.ADD if factor > 0 else oc.SUB, total, term)
+        return total
 
     def after(self, first: Op, second: Op, stages: int = 0, buffered: int = 0) -> None:
         self.edges.append(t.Edge(first, second, stages, buffered))
+
+    def acquire(self, allowed: Value | int, starts: Iterable[Op], reason: str, mask: Value) -> Op:
+        allowed = const(t.COUNT, allowed) if isinstance(allowed, int) else allowed
+        channel = t.Channel(reason, self.facts.bounds(allowed)[1] + 1)
+        acquire = self.emit(t.ACQUIRE, [allowed], (), channel, mask)
+        for start in starts:
+            self.after(acquire, start)
+        return acquire
+
+    def release(self, channel: t.Channel, ends: Iterable[Op], mask: Value = TRUE) -> None:
+        release = self.emit(t.RELEASE, (), (), channel, mask)
+        for end in ends:
+            self.after(end, release)
 
     def limit(
         self,
@@ -101,18 +120,11 @@ class TokenBuilder(Builder):
         starts: Iterable[Op],
         ends: Iterable[Op],
         reason: str = "",
-        masks: tuple[Value, Value] = (TRUE, TRUE),
+        mask: Value = TRUE,
     ) -> Op:
         """Holds a token before `starts` while more than `allowed` others have not passed `ends`."""
-        allowed = const(t.COUNT, allowed) if isinstance(allowed, int) else allowed
-        channel = t.Channel(reason, self.facts.bounds(allowed)[1] + 1)
-        acquire = self.emit(t.ACQUIRE, [allowed], (), channel, masks[0])
-        release = self.emit(t.RELEASE, (), (), channel, masks[1])
-        self.after(acquire, release)
-        for start in starts:
-            self.after(acquire, start)
-        for end in ends:
-            self.after(end, release)
+        acquire = self.acquire(allowed, starts, reason, mask)
+        self.release(acquire.attr, [acquire, *ends], mask)
         return acquire
 
     def take(self, state: t.State, mask: Value = TRUE) -> Value:
@@ -210,6 +222,15 @@ class TokenBuilder(Builder):
         with self.inside(frame.op, args):
             yield frame
         self.frames.pop()
+
+    @contextmanager
+    def reopen(self, frames: Sequence[Frame]) -> Iterator[None]:
+        """Adds to loops that are finished, each within the one before."""
+        depth = len(self.frames)
+        self.frames += frames
+        self.regions += [frame.op.regions[0] for frame in frames]
+        yield
+        del self.frames[depth:], self.regions[depth + 1 :]
 
     def export(self, value: Value) -> Value:
         """What `value` was in the last iteration of the innermost open loop, for use after it."""

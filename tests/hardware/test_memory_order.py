@@ -117,6 +117,20 @@ def test_a_row_sees_the_row_before():
     check(paths, ints((9, 5)), stall=0.1)
 
 
+@pytest.mark.parametrize("reach, slow", [(3, True), (300, False)])
+def test_an_inner_load_waits_only_for_the_outer_store_that_it_needs(reach, slow):
+    def relax(near: Global[i32], x: Global[i32]):
+        for row in range(len(near)):
+            total = 0
+            for k in range(row % 4):
+                total += x[near[row, k]]
+            x[row + 300] = total
+
+    near = (np.arange(100)[:, None] + 300 - reach + ints((100, 4), 0, 3)).astype(np.int32)
+    _, cycles = check(relax, near, ints(400), bus_width=256)
+    assert (cycles > 500) == slow
+
+
 def test_a_store_whose_address_comes_from_the_same_array():
     def chase(a: Global[i32]):
         for i in range(len(a)):

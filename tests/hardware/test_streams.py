@@ -90,6 +90,17 @@ def test_a_slower_clock_needs_fewer_stages():
     assert depths[0] < depths[1] < depths[2]
 
 
+@pytest.mark.parametrize("simd", [1, 2])
+def test_a_value_that_waits_long_goes_through_ram(simd):
+    def rescale(a: Global[i32], b: Global[i32]):
+        i = get_global_id(0)
+        a[i] ^= a[i] // b[i]
+
+    a = ints(150, 0, 1 << 30)
+    design, _ = check(rescale, a, ints(150, 1), global_size=150, simd=simd, stall=0.3, bus_width=32)
+    assert any(stage.lines for stage in design.plan.stages)
+
+
 def test_the_component_needs_no_outside_verilog():
     component = hg.compile(vector_add, simd=2).component
     assert isinstance(component, wiring.Component)
