@@ -105,12 +105,14 @@ class Delays:
             return self._mux(32) * max(self._bits(op.args[0]) - 2, 2) / 2
         if code is t.MATCH:
             return self._tree(2 * self._bits(op.args[0])) + self._tree(op.attr)
+        if code is t.RESPONSE:
+            return family.lut  # the wire from the unit
         if code is t.RAM_DATA:
             return family.ram
         if code in (t.RAM_ADDRESS, t.RAM_WRITE):
             return family.ram_input + family.lut * (code is t.RAM_WRITE)
         if code is t.REPEAT and op.args and not self._is_constant(op.args[1]):
-            return self._adder(self._bits(op.args[1])) + self._mux(32)
+            return self._adder(self._bits(op.args[1])) + self._mux(32) + family.lut
         if code in (t.REPEAT, t.FAULT, t.STOP, t.RELEASE):
             return 2 * family.lut
         if code in (t.REQUEST, t.ACQUIRE, t.ARRIVE, t.DEPART):

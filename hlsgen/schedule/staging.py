@@ -240,10 +240,7 @@ class Stager:
             # A queue or a loop's head may follow, which takes time to get into.
             if op.code not in (t.REPEAT, t.RING) and any(result in live for result in op.results):
                 for start, total in chain.items():
-                    if (
-                        total + self._delays.family.ram_input
-                        > budget + self._delays.family.register
-                    ):
+                    if total + self._delays.family.ram_input > budget:
                         problem.require(start, END, 1)
 
 
