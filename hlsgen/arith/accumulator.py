@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Any
 
 from hlsgen.arith import wide
-from hlsgen.arith.bits import add_with_carry, bit, low, only_if, shifted, signed
+from hlsgen.arith.bits import add_with_carry, bit, low, only_if, shifted, signed, spread
 from hlsgen.arith.formats import Format
 from hlsgen.arith.packing import assemble, is_finite, is_nan, is_zero, sign, unpack
 from hlsgen.ir import BOOL, I64, Type
@@ -41,7 +41,7 @@ def _aligned(fmt: Format, x: i64, down: i64) -> tuple[tuple[int, ...], bool]:
     """`x` as limbs, moved `down` levels, and whether what fell off rounds it up."""
     count, negative = _limb_count(fmt), sign(fmt, x)
     exponent, digits = unpack(fmt, x)
-    term = only_if(not is_zero(fmt, x), (digits ^ -i64(negative)) + negative)
+    term = only_if(not is_zero(fmt, x), (digits ^ spread(negative)) + negative)
     term = signed(term, fmt.precision + 1)
     fill = term >> 63
     own: tuple[int, ...] = ()
@@ -106,7 +106,7 @@ def total(fmt: Format, *state: Any) -> i64:
 
     # Flipped bits that go on without end in ones are the magnitude.
     negative = bit(head, _TOP - 1)
-    flip = -i64(negative)
+    flip = spread(negative)
     head, position = low(head ^ flip, _TOP - 1), i64(count - 1)
     for _ in unroll(range(count - 1)):
         if head == 0:

@@ -24,13 +24,18 @@ def shifted(x: int, places: int) -> int:
     return x << places if places > 0 else x >> -places if places < 0 else x
 
 
+def spread(condition: bool) -> i64:
+    """All ones or 0, by wires alone."""
+    return signed(i64(condition), 1)
+
+
 def only_if(condition: bool, x: i64) -> i64:
     """`x` or 0, by one gate a bit."""
-    return x & -i64(condition)
+    return x & spread(condition)
 
 
 def flipped_if(condition: bool, x: i64, bits: int) -> i64:
-    return low(x ^ -i64(condition), bits)
+    return low(x ^ spread(condition), bits)
 
 
 def add_with_carry(a: i64, b: i64, carry: bool) -> i64:

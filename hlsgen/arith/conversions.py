@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hlsgen.arith.bits import condense, low, normalize, shifted
+from hlsgen.arith.bits import condense, low, normalize, shifted, spread
 from hlsgen.arith.formats import Format
 from hlsgen.arith.packing import (
     assemble,
@@ -33,14 +33,14 @@ def to_integer(fmt: Format, bits: int, is_signed: bool, x: i64) -> i64:
     zero = (exponent < fmt.bias) | is_nan(fmt, x) | (negative & (not is_signed))
     limit = i64((1 << bits - is_signed) - 1)
     if is_signed:
-        whole, limit = (whole ^ -i64(negative)) + negative, limit ^ -i64(negative)
+        whole, limit = (whole ^ spread(negative)) + negative, limit ^ spread(negative)
     return 0 if zero else limit if exponent >= fmt.bias + room else whole
 
 
 def from_integer(fmt: Format, bits: int, is_signed: bool, x: i64) -> i64:
     """`x` needs only `bits` bits."""
     negative = is_signed and x < 0
-    size, places = normalize(low(u64((x ^ -i64(negative)) + negative), bits), bits)
+    size, places = normalize(low(u64((x ^ spread(negative)) + negative), bits), bits)
     kept = fmt.precision + 2
     return assemble(fmt, negative, fmt.bias + bits - 1 - places, condense(size, bits, kept), kept)
 

@@ -7,7 +7,7 @@ from decimal import Decimal, localcontext
 from functools import partial
 
 from hlsgen.arith import reals
-from hlsgen.arith.bits import bit, flipped_if, low, normalize, only_if, shifted, signed
+from hlsgen.arith.bits import bit, flipped_if, low, normalize, only_if, shifted, signed, spread
 from hlsgen.arith.formats import Format
 from hlsgen.arith.packing import (
     assemble,
@@ -62,7 +62,7 @@ def _raise_two(
     """2 to the power of `value`, whose top bit weighs `2**exponent`. That or the next is set."""
     whole_bits, point = fmt.exponent_bits + 1, table.position_bits
     size = shifted(value, whole_bits + point + 1 - bits) >> whole_bits - 1 - exponent
-    power = (size ^ -i64(negative)) + 1 >> 1
+    power = (size ^ spread(negative)) + 1 >> 1
     result = 1 << table.point | low(evaluate(table, power, point), table.point)
     huge = exponent >= whole_bits
     kind = huge & negative, huge & (not negative), nan

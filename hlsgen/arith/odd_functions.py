@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from hlsgen.arith import reals
 from hlsgen.arith.basic import copysign
-from hlsgen.arith.bits import bit, flipped_if, leading_zeros, low, only_if, shifted
+from hlsgen.arith.bits import bit, flipped_if, leading_zeros, low, only_if, shifted, spread
 from hlsgen.arith.formats import Format
 from hlsgen.arith.packing import (
     assemble,
@@ -192,11 +192,11 @@ def _angle(
     """`ratio` is the lesser coordinate over the greater, which if `steep` is y."""
     point = _bits(fmt) - 1
     fixed = ratio >> low(fmt.bias - exponent, fmt.exponent_bits + 1)
-    factor = evaluate(table, fixed | -i64(bit(fixed, point)), point)
+    factor = evaluate(table, fixed | spread(bit(fixed, point)), point)
     turned = steep | leftwards
     angle = _times(fmt, fixed if turned else ratio, factor)
     axis = only_if(turned, rounded(_HALF_PI, point + 1) if steep else rounded(_HALF_PI, point + 2))
-    angle = low(axis + (angle ^ -i64(steep != leftwards)), point + 3)
+    angle = low(axis + (angle ^ spread(steep != leftwards)), point + 3)
     return _settle(fmt, fmt.bias if turned else exponent, angle)
 
 

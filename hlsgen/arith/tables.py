@@ -78,7 +78,9 @@ class Curve:
             reals.sin(reals.HALF_PI * (degree - 2 * k) / (degree + 1)) for k in range(degree + 1)
         ]
         nodes = [(cosines[0] - c) / (cosines[0] + 1) for c in cosines]
-        values = [self.function((segment + t) / segments + _NEAR_ZERO) * 2**point for t in nodes]
+        values = [
+            self.function((segment + t) / segments + _NEAR_ZERO) * (1 << point) for t in nodes
+        ]
         differences = []
         for order in range(1, degree + 2):
             differences.append(values[0])
@@ -88,7 +90,8 @@ class Curve:
         for node, difference in zip(nodes[::-1], differences[::-1], strict=True):
             root = node - Decimal("0.5")
             powers = [
-                a - root * b for a, b in zip([*powers, difference], [0, *powers], strict=True)
+                a - root * b
+                for a, b in zip([*powers, difference], [Decimal(0), *powers], strict=True)
             ]
         # Each power of the offset halves a coefficient's weight, so it needs a bit less.
         steps = [1 << power for power in range(degree, 0, -1)]

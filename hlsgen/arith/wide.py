@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from hlsgen.arith.bits import bit, leading_zeros, low, only_if, shifted
+from hlsgen.arith.bits import bit, leading_zeros, low, only_if, shifted, spread
 from hlsgen.lang.functions import unroll
 from hlsgen.lang.types import i64
 
@@ -38,7 +38,7 @@ def add(a: Wide, b: Wide, carry: bool, bits: int) -> Wide:
 
 
 def flipped_if(condition: bool, x: Wide, bits: int) -> Wide:
-    return cut((x[0] ^ -i64(condition), x[1] ^ -i64(condition)), bits)
+    return cut((x[0] ^ spread(condition), x[1] ^ spread(condition)), bits)
 
 
 def product(a: i64, b: i64, bits: int) -> Wide:

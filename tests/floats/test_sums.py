@@ -45,6 +45,17 @@ def test_a_strict_sum_takes_at_most_seven_cycles_a_term():
     assert "`total`" in inner.reason
 
 
+def test_a_running_maximum_takes_a_value_every_cycle():
+    @hg.task
+    def greatest(x: Global[f32], out: Global[f32]):
+        best = -np.inf
+        for i in range(len(x)):
+            best = max(x[i], best)
+        out[0] = best
+
+    assert hg.compile(greatest).report.loops[0].ii == 1
+
+
 @pytest.mark.parametrize("dtype", exact.FLOATS)
 def test_relaxed_operators_differ_only_by_flushing(dtype):
     tiny = np.finfo(dtype).tiny
