@@ -42,7 +42,8 @@ class Problem:
         rows = [
             ((column[b], column[a]), (1, -1), d) for (a, b), d in self.gaps.items() if a is not b
         ]
-        led = {a for (a, b), distance in self.gaps.items() if distance >= 0 and a is not b}
+        # Only forward gaps count: nodes that are tied together do not hold each other before END.
+        led = {a for (a, b), gap in self.gaps.items() if gap >= 0 and column[a] < column[b]}
         rows += [((1, column[node]), (1, -1), 0) for node in self.nodes if node not in led]
         count = len(column)
         for source, users, bits in self.values:
