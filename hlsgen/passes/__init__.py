@@ -7,7 +7,7 @@ from functools import partial
 
 from hlsgen.ir import Program, Region
 from hlsgen.options import Options
-from hlsgen.passes.balance_trees import balance_trees
+from hlsgen.passes.balance_trees import balance_trees, straighten_updates
 from hlsgen.passes.drop_dead_code import drop_dead_code
 from hlsgen.passes.expand_floats import expand_floats
 from hlsgen.passes.expand_integers import expand_integers
@@ -23,6 +23,8 @@ from hlsgen.passes.unroll_loops import unroll_loops
 
 __all__ = ["optimize", "prepare"]
 
+Pass = Callable[[Program], Program]
+
 
 def prepare(program: Program, options: Options) -> Program:
     """The first half of `optimize`, which leaves the arithmetic as the kernel wrote it."""
@@ -34,8 +36,7 @@ def prepare(program: Program, options: Options) -> Program:
         drop_dead_code,
         reuse_accesses,
         *[promote_elements, reuse_accesses] * _loop_depth(program.body),
-        drop_dead_code,
-        shorten_exits,
+        *_for_loops(program, drop_dead_code, shorten_exits),
         drop_dead_code,
     )
 
@@ -47,17 +48,18 @@ def optimize(program: Program, options: Options) -> Program:
         partial(expand_floats, options=options),
         partial(expand_integers, target=options.target),
         drop_dead_code,
-        flatten_parity,
-        drop_dead_code,
+        *_for_loops(program, flatten_parity, drop_dead_code, straighten_updates),
         balance_trees,
-        drop_dead_code,
-        split_reductions,
-        balance_trees,
+        *_for_loops(program, drop_dead_code, split_reductions, balance_trees),
         drop_dead_code,
     )
 
 
-def _in_order(program: Program, *passes: Callable[[Program], Program]) -> Program:
+def _for_loops(program: Program, *passes: Pass) -> tuple[Pass, ...]:
+    return passes if _loop_depth(program.body) else ()
+
+
+def _in_order(program: Program, *passes: Pass) -> Program:
     for rewrite in passes:
         program = rewrite(program)
     return program

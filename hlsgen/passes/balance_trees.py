@@ -13,7 +13,11 @@ ASSOCIATIVE = (oc.ADD, oc.AND, oc.OR, oc.XOR, oc.MIN, oc.MAX)
 
 
 def balance_trees(program: Program) -> Program:
-    return _Balancer(_Straightener(program).run()).run()
+    return _Balancer(program).run()
+
+
+def straighten_updates(program: Program) -> Program:
+    return _Straightener(program).run()
 
 
 def identity(code: Opcode, type: Type) -> Const:

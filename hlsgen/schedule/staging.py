@@ -13,6 +13,7 @@ from collections.abc import Callable, Hashable, Iterable
 from hlsgen.ir import TRUE, U32, Const, Op, Region, Value
 from hlsgen.passes.recurrences import free_values, inputs_of
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.chaining import limit_chains
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.graph import by_second
 from hlsgen.schedule.placement import END, START, Problem
@@ -190,7 +191,9 @@ class Stager:
                 problem.require(op, START)
             if op.code in (t.REPEAT, t.RING):
                 problem.require(END, op)
-        self._limit_chains(problem, ops, live)
+        limit_chains(
+            problem, {op: self._operands(op) for op in ops}, live, self._delays, self._contended
+        )
         position = problem.solve()
         stages = [Stage(group) for group in _grouped(ops, position)]
         for stage in reversed(stages):
@@ -209,39 +212,6 @@ class Stager:
         return any(
             not self._inputs[op].keys().isdisjoint(other.results) for other in ops if op.args
         )
-
-    def _delay(self, op: Op) -> float:
-        is_gate = (op.code is t.TAKE and op.mask != TRUE) or (
-            op.code is t.RAM_WRITE and op.attr in self._contended
-        )
-        return self._delays.budget if is_gate else self._delays(op)
-
-    def _limit_chains(self, problem: Problem, ops: list[Op], live: Live) -> None:
-        """Puts a register in every path of logic that is longer than a cycle."""
-        budget = self._delays.budget
-        source = {result: op for op in ops for result in op.results}
-        # For each operation: those that may share its cycle, and the delay from their inputs.
-        chains: dict[Op, dict[Op, float]] = {}
-        for op in ops:
-            delay = self._delay(op)
-            chain: dict[Op, float] = {}
-            for value in self._operands(op):
-                for start, so_far in chains[source[value]].items() if value in source else ():
-                    chain[start] = max(chain.get(start, 0), so_far + delay)
-            for start in [start for start, total in chain.items() if total > budget + 1e-6]:
-                problem.require(start, op, 1)
-                del chain[start]
-            # A gate's results come from registers, however early it needs its operands.
-            if op.code in (t.TAKE, t.DEPART):
-                chain = {}
-            elif delay:
-                chain[op] = delay
-            chains[op] = chain
-            # A queue or a loop's head may follow, which takes time to get into.
-            if op.code not in (t.REPEAT, t.RING) and any(result in live for result in op.results):
-                for start, total in chain.items():
-                    if total + self._delays.family.ram_input > budget:
-                        problem.require(start, END, 1)
 
 
 def _importance(start: Op) -> int:
