@@ -21,7 +21,7 @@ from hlsgen.passes.split_arrays import split_arrays
 from hlsgen.passes.split_reductions import split_reductions
 from hlsgen.passes.unroll_loops import unroll_loops
 
-__all__ = ["optimize", "prepare"]
+__all__ = ["expand", "optimize", "prepare"]
 
 Pass = Callable[[Program], Program]
 
@@ -42,8 +42,13 @@ def prepare(program: Program, options: Options) -> Program:
 
 
 def optimize(program: Program, options: Options) -> Program:
+    return expand(prepare(program, options), options)
+
+
+def expand(program: Program, options: Options) -> Program:
+    """The second half, after which each operation fits in a cycle."""
     return _in_order(
-        prepare(program, options),
+        program,
         partial(relax_floats, options=options),
         partial(expand_floats, options=options),
         partial(expand_integers, target=options.target),

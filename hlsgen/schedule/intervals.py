@@ -24,8 +24,8 @@ def _cycles(stages: list[Stage]) -> int:
     return total
 
 
-def summarize(loop: Op, stages: list[Stage], interleaves: str) -> LoopSummary:
-    """`loop` is a REPEAT or a RING among `stages`."""
+def summarize(loop: Op, stages: list[Stage], interleaves: str, strict_sum: bool) -> LoopSummary:
+    """`loop` is a REPEAT or a RING among `stages`. `strict_sum`: it adds floats in order."""
     own = set(loop.regions[0].ops)
     limits = [(1, f"interleaves work-items, as {interleaves}" if interleaves else "")]
     notes = []
@@ -62,4 +62,6 @@ def summarize(loop: Op, stages: list[Stage], interleaves: str) -> LoopSummary:
             (len(lines), f"the stores on lines {listed} share the port of `{ram.array.name}`")
         )
     ii, reason = max(limits, key=lambda limit: limit[0])
+    if strict_sum and (ii > 1 or notes):
+        notes.append("`fp_relaxed=True` would let the sum take a term every cycle")
     return LoopSummary(loop.span.line, ii, "; ".join(filter(None, [reason, *dict.fromkeys(notes)])))

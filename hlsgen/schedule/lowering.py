@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from hlsgen.errors import CompileError
 from hlsgen.ir import I32, TRUE, Op, Program, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, CROSS_LANE
@@ -25,8 +24,6 @@ from hlsgen.schedule.ordering import Ordering
 from hlsgen.schedule.ring_loops import lower_ring
 from hlsgen.schedule.sub_groups import lower_cross_lane
 from hlsgen.schedule.tokens import TokenBuilder
-
-_BIT_MOVERS = (oc.SELECT, oc.BITCAST)
 
 
 class Lowering(Rewriter):
@@ -91,7 +88,6 @@ class Lowering(Rewriter):
         elif op.code is oc.WITHIN and args[0].type == I32:
             return [b.within(*args)]
         elif op.code is not oc.ALLOCATE:
-            self._refuse_floats(op)
             return super().visit(op)
         return ()
 
@@ -105,11 +101,3 @@ class Lowering(Rewriter):
         failed = b.any_lane(b.all(self.mask_of(op), b.negate(condition)))
         fault = b.emit(t.FAULT, attr=number, mask=failed)
         self.ordering.check(fault, guards_stores=not isinstance(op.attr, BoundsFault))
-
-    def _refuse_floats(self, op: Op) -> None:
-        if op.code not in _BIT_MOVERS and any(x.type.is_float for x in (*op.args, *op.results)):
-            raise CompileError(
-                "floating-point arithmetic has no hardware yet",
-                op.span,
-                "use integers, or run the kernel with `hg.emulate`",
-            )

@@ -10,7 +10,8 @@ from hlsgen.ir import opcodes as oc
 from hlsgen.ir.printer import format_program
 from hlsgen.names import module_name
 from hlsgen.options import Options
-from hlsgen.passes import optimize
+from hlsgen.passes import expand, prepare
+from hlsgen.passes.float_sums import relaxable_loops
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.delay_lines import add_delay_lines
 from hlsgen.schedule.delays import Delays
@@ -32,7 +33,10 @@ def make_plan(program: Program, options: Options) -> Plan:
         raise CompileError(
             "`profile=True` has no hardware yet", hint="`design.report` says what limits each loop"
         )
-    lowering = Lowering(optimize(program, options), options)
+    if program.is_task:
+        options = options.override(simd=1, compute_units=1)
+    prepared = prepare(program, options)
+    lowering = Lowering(expand(prepared, options), options)
     body, b = lowering.run().body, lowering.b
     sort_region(body, by_second(b.edges))
     merge_ports(b, body)
@@ -58,8 +62,11 @@ def make_plan(program: Program, options: Options) -> Plan:
         drop_idle_channels(stages)
         add_delay_lines(stages, widths)
 
+    strict = set() if options.fp_relaxed else relaxable_loops(prepared)
     loops = [
-        summarize(built, stager.unit or main, lowering.loops.styles[loop].interleaves)
+        summarize(
+            built, stager.unit or main, lowering.loops.styles[loop].interleaves, loop.span in strict
+        )
         for loop, built in lowering.built.items()
     ]
     cached = [x for x in program.params if isinstance(x, Array) and x in lowering.accesses.atomic]

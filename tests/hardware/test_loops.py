@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
+from examples.float_sum import float_sum
 from hlsgen import Global, get_global_id, i8, i32, u8, u32
 
 from .checking import assert_full_rate, check, ints, ragged, zeros
@@ -102,6 +103,18 @@ def test_a_long_recurrence_is_named_with_its_interval():
     (loop,) = design.report.loops
     assert loop.ii > 1 and "`h`" in loop.reason
     assert 300 * loop.ii <= cycles <= 300 * loop.ii + 200
+
+
+def test_the_report_says_when_relaxed_floats_would_help():
+    (strict,) = hg.compile(float_sum).report.loops
+    assert 1 < strict.ii <= 7 and "fp_relaxed" in strict.reason
+    (relaxed,) = hg.compile(float_sum, fp_relaxed=True).report.loops
+    assert (relaxed.ii, relaxed.reason) == (1, "")
+
+
+def test_a_task_has_one_lane_whatever_the_options():
+    report = hg.compile(float_sum, simd=4, compute_units=2).report
+    assert (report.simd, report.compute_units) == (1, 1)
 
 
 def test_a_recurrence_over_several_earlier_elements():
