@@ -159,6 +159,11 @@ class Stager:
         if ops and ops[-1].code in (t.REPEAT, t.RING):
             problem.require(END, ops[-1])
         position = problem.solve()
+        # A unit holds fewer requests than a group may make, so no answer may wait behind a barrier.
+        while stranded := _across_barriers(edges, position):
+            for response, depart in stranded:
+                problem.require(response, depart, 1)
+            position = problem.solve()
         depths = [0] * (position[END] + 1)
         for edge in edges:
             phase = position[edge.second]
@@ -212,6 +217,19 @@ class Stager:
         return any(
             not self._inputs[op].keys().isdisjoint(other.results) for other in ops if op.args
         )
+
+
+def _across_barriers(edges: list[t.Edge], position: dict[Hashable, int]) -> list[tuple[Op, Op]]:
+    """Each RESPONSE, with a DEPART whose queue lies between it and its REQUEST."""
+    queued = [edge for edge in edges if edge.buffered]
+    departs = [edge.second for edge in queued if edge.second.code is t.DEPART]
+    return [
+        (edge.second, depart)
+        for edge in queued
+        for depart in departs
+        if edge.second.code is t.RESPONSE
+        and position[edge.first] < position[depart] <= position[edge.second]
+    ]
 
 
 def _importance(start: Op) -> int:

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import hlsgen as hg
+from hlsgen import Global, get_global_id, get_local_id, i32
+
+from .checking import check, ints, zeros
+
+
+def run(kernel, *args, global_size=None, **options):
+    design, device = hg.compile(kernel, bus_width=32, **options), hg.Simulator("icarus", latency=4)
+    design.run(*args, global_size=global_size, device=device, max_cycles=5000)
+
+
+def test_a_large_group_keeps_a_loaded_value_over_a_barrier():
+    @hg.kernel(local_size=320)
+    def keep(x: Global[i32], out: Global[i32]):
+        tile, me = hg.local_array(i32, 320), get_local_id(0)
+        tile[me] = me
+        mine = x[me]
+        hg.barrier()
+        out[me] = mine + tile[319 - me]
+
+    x, out = ints(320), zeros(320)
+    run(keep, x, out, global_size=320)
+    np.testing.assert_array_equal(out, x + np.arange(320)[::-1])
+
+
+def test_an_atomic_before_a_barrier_does_not_hold_up_its_group():
+    @hg.kernel(local_size=32)
+    def count(total: Global[i32], out: Global[i32]):
+        tile, me = hg.local_array(i32, 32), get_local_id(0)
+        tile[me] = me
+        hg.atomic_add(total, 0, 1)
+        hg.barrier()
+        out[get_global_id(0)] = tile[31 - me]
+
+    total, out = zeros(1), zeros(64)
+    run(count, total, out, global_size=64)
+    assert total[0] == 64
+    np.testing.assert_array_equal(out, np.tile(np.arange(32)[::-1], 2))
