@@ -36,7 +36,9 @@ class InOrderLoop:
         with b.repeat(lowering.mask_of(loop.op), *lowering.news(loop.range)) as frame:
             self.frame, frame.source = frame, loop.op
             lowering.built[loop.op] = frame.op
-            if loop.more != TRUE:
+            # A loop without end still has to let a token through that does not enter it.
+            tests_exit = loop.more != TRUE or loop.counter is None
+            if tests_exit:
                 undecided = b.take(t.State(t.RUNNING, BOOL, varying=False))
                 frame.active = b.all(frame.active, b.any(frame.first, undecided))
                 if self._exit_waits():
@@ -59,7 +61,7 @@ class InOrderLoop:
             for k, (value, now) in sunk.items():
                 updated = self._rebuild(self._outer_loop.following[k], outer_values)
                 b.put(value, b.select(b.all(frame.last, b.frames[-2].active), updated, now))
-            if loop.more != TRUE:
+            if tests_exit:
                 self._exit(undecided, b.all(frame.active, more))
             lowering.ordering.close_loop()
             return [b.export(value) for value in following]

@@ -39,3 +39,13 @@ def test_an_atomic_before_a_barrier_does_not_hold_up_its_group():
     run(count, total, out, global_size=64)
     assert total[0] == 64
     np.testing.assert_array_equal(out, np.tile(np.arange(32)[::-1], 2))
+
+
+def test_an_endless_loop_that_is_skipped_holds_nothing_up():
+    def spin(n: i32, out: Global[i32]):
+        if n < 0:
+            while True:
+                out[1] = 1
+        out[0] = 7
+
+    check(spin, 1, zeros(2), bus_width=32, latency=4)
