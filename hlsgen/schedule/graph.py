@@ -76,7 +76,8 @@ def _has_effect(op: Op) -> bool:
     if op.code is t.RESPONSE:
         port = op.attr
         return bool(port.kind != "store" or port.ordered or port.shared)
-    return not op.results or op.code in (*t.REGIONS, t.DEPART)
+    # A RAM_ADDRESS always stays, and needs the stage of its RAM_DATA.
+    return not op.results or op.code in (*t.REGIONS, t.DEPART, t.RAM_DATA)
 
 
 def _keep(region: Region, live: set[object]) -> None:

@@ -49,3 +49,16 @@ def test_an_endless_loop_that_is_skipped_holds_nothing_up():
         out[0] = 7
 
     check(spin, 1, zeros(2), bus_width=32, latency=4)
+
+
+def test_a_local_load_that_one_lane_never_needs():
+    @hg.kernel(local_size=4)
+    def neighbour(out: Global[i32]):
+        tile, me = hg.local_array(i32, 4), get_local_id(0)
+        tile[me] = me
+        hg.barrier()
+        out[me] = tile[3 - me] if hg.get_sub_group_local_id() > 0 else 9
+
+    out = zeros(4)
+    run(neighbour, out, global_size=4)
+    np.testing.assert_array_equal(out, 9)
