@@ -36,6 +36,7 @@ class InOrderLoop:
         with b.repeat(lowering.mask_of(loop.op), *lowering.news(loop.range)) as frame:
             self.frame, frame.source = frame, loop.op
             lowering.built[loop.op] = frame.op
+            lowering.ordering.open_loop()
             # A loop without end still has to let a token through that does not enter it.
             tests_exit = loop.more != TRUE or loop.counter is None
             if tests_exit:

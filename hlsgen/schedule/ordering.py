@@ -53,6 +53,12 @@ class Ordering:
         if guards_stores:
             self._last_assert = place
 
+    def open_loop(self) -> None:
+        """Begins a loop that might never end once an earlier check has failed."""
+        *around, frame = self._b.frames
+        if self._last_check:
+            self._chain(self._last_check, (frame.op, around))
+
     def access(self, site: Site) -> None:
         if self._last_assert and (site.writes or not self._b.options.bounds_check):
             self._chain(self._last_assert, (site.issue, site.path))

@@ -46,6 +46,7 @@ def lower_ring(lowering: Lowering, op: Op) -> list[Value]:
     lowering.built[op] = frame.op
 
     with b.enter(frame, [*carried, active]), lowering.masked(active):
+        lowering.ordering.open_loop()
         if loop.counter:
             b.facts.assume_counter(carried[0], start, stop, step)
             b.facts.assume(carried[-1], (0, b.facts.bounds(extent)[1]))

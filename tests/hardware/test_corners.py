@@ -62,3 +62,16 @@ def test_a_local_load_that_one_lane_never_needs():
     out = zeros(4)
     run(neighbour, out, global_size=4)
     np.testing.assert_array_equal(out, 9)
+
+
+@pytest.mark.parametrize("decorate, size", [(hg.task, None), (hg.kernel, 1)])
+def test_an_assert_faults_before_the_endless_loop_that_it_guards(decorate, size):
+    def remainder(table: Global[i32], x: i32, y: i32, out: Global[i32]):
+        offset = table[table[0]]
+        assert y > 0
+        while x > 0:
+            x -= y
+        out[0] = x + offset
+
+    with pytest.raises(hg.KernelFault, match="y > 0"):
+        run(decorate(remainder), zeros(1), 5, 0, zeros(1), global_size=size)
