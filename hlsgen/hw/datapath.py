@@ -14,6 +14,7 @@ from amaranth import C, Cat, Module, Mux, Signal
 from amaranth import Value as Wire
 from amaranth.lib import memory
 
+from hlsgen.hw.chains import shallow
 from hlsgen.hw.operators import choose, evaluate, resize
 from hlsgen.ir import Array, Const, Op, Value
 from hlsgen.names import ascii_name, claim
@@ -112,11 +113,11 @@ class Datapath(ABC):
         for ram, writes in self._writes.items():
             port = self._ram(ram).write_port()
             enable, row, data = writes[0]
-            for other, other_row, other_data in writes[1:]:
+            for links, (other, other_row, other_data) in enumerate(writes[1:], start=1):
                 enable, row, data = (
-                    enable | other,
-                    Mux(other, other_row, row),
-                    Mux(other, other_data, data),
+                    shallow(self.m, enable | other, links),
+                    shallow(self.m, Mux(other, other_row, row), links),
+                    shallow(self.m, Mux(other, other_data, data), links),
                 )
             self.m.d.comb += [port.en.eq(enable), port.addr.eq(row), port.data.eq(data)]
         in_ram: set[tuple[Value, int]] = set()

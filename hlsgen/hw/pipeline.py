@@ -6,7 +6,7 @@ segment, and those after it move on.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +15,7 @@ from amaranth import Value as Wire
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hlsgen.hw.chains import shallow
 from hlsgen.hw.counters import track
 from hlsgen.hw.fifo import Fifo
 from hlsgen.hw.loop_head import LoopHead
@@ -193,12 +194,15 @@ class Pipeline(wiring.Component):
         barriers: dict[t.Barrier, Fifo] = {}
         writes: dict[t.Ram, list[tuple[int, Op]]] = defaultdict(list)
         faults: list[Wire] = [C(0)] * len(self.faults)
+        checks: Counter[int] = Counter()
         for k, stage in enumerate(self._stages):
             for op in stage.ops:
                 if op.code is t.RAM_WRITE:
                     writes[op.attr].append((k, op))
                 elif op.code is t.FAULT:
-                    faults[op.attr] |= self._acts(op, k)
+                    checks[op.attr] += 1
+                    failed = faults[op.attr] | self._acts(op, k)
+                    faults[op.attr] = shallow(m, failed, checks[op.attr])
                 elif op.code in (t.ARRIVE, t.DEPART):
                     self._barrier(op, k, barriers)
                 else:
@@ -266,7 +270,7 @@ class Pipeline(wiring.Component):
         """Of the stores to one RAM, the one furthest down the pipeline goes first."""
         m, path = self._m, self._path
         taken: Wire | None = None
-        for k, op in reversed(sites):
+        for links, (k, op) in enumerate(reversed(sites)):
             allowed = Signal(name=f"s{k}_writes")
             path.controls["write", op] = allowed
             # Other gates of the stage may mean that the operands are not there yet.
@@ -280,4 +284,4 @@ class Pipeline(wiring.Component):
             m.d.comb += allowed.eq(present & wants if taken is None else present & wants & ~taken)
             if taken is not None:
                 self._blocks[k].append(wants & taken)
-            taken = allowed if taken is None else taken | allowed
+            taken = allowed if taken is None else shallow(m, taken | allowed, links)

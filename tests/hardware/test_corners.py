@@ -75,3 +75,14 @@ def test_an_assert_faults_before_the_endless_loop_that_it_guards(decorate, size)
 
     with pytest.raises(hg.KernelFault, match="y > 0"):
         run(decorate(remainder), zeros(1), 5, 0, zeros(1), global_size=size)
+
+
+def test_one_line_checked_hundreds_of_times():
+    @hg.task
+    def differs(n: i32):
+        for k in hg.unroll(range(400)):
+            assert n != k
+
+    run(differs, 400)
+    with pytest.raises(hg.KernelFault, match="n != k"):
+        run(differs, 3)
