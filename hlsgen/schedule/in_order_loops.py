@@ -61,7 +61,9 @@ class InOrderLoop:
             outer_values.update(zip(loop.op.results, following, strict=True))
             for k, (value, now) in sunk.items():
                 updated = self._rebuild(self._outer_loop.following[k], outer_values)
-                b.put(value, b.select(b.all(frame.last, b.frames[-2].active), updated, now))
+                active = b.frames[-2].active
+                active = active if value in b.varying else b.any_lane(active)
+                b.put(value, b.select(b.all(frame.last, active), updated, now))
             if tests_exit:
                 self._exit(undecided, b.all(frame.active, more))
             lowering.ordering.close_loop()

@@ -86,3 +86,18 @@ def test_one_line_checked_hundreds_of_times():
     run(differs, 400)
     with pytest.raises(hg.KernelFault, match="n != k"):
         run(differs, 3)
+
+
+def test_an_inner_loop_starts_from_an_outer_value_that_all_lanes_share():
+    def ramps(rows: Global[i32], steps: Global[i32], n: i32, out: Global[i32]):
+        i = get_global_id(0)
+        base = 0
+        for row in range(rows[i]):
+            level = base
+            for k in range(n):
+                out[i, row, k] = level
+                level += steps[k]
+            base += 3
+
+    rows = np.array([1, 3, 0, 2, 3], np.int32)
+    check(ramps, rows, ints(2), 2, zeros((5, 3, 2)), global_size=5, simd=2, bus_width=32, latency=4)
