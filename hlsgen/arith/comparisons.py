@@ -20,24 +20,28 @@ def not_equal(fmt: Format, a: i64, b: i64) -> bool:
     return not equal(fmt, a, b)
 
 
+def _unordered(fmt: Format, a: i64, b: i64) -> bool:
+    return is_nan(fmt, a) | is_nan(fmt, b)
+
+
+def less(fmt: Format, a: i64, b: i64) -> bool:
+    # Negative numbers need the opposite of `<=`. A bit below the magnitudes makes `<` into that.
+    negative, differ = sign(fmt, a), sign(fmt, a) != sign(fmt, b)
+    first, second = u64(magnitude(fmt, a)) << 1, u64(magnitude(fmt, b)) << 1 | negative
+    smaller = (first < second) & (not differ)
+    return (smaller ^ negative) & (not _unordered(fmt, a, b) | _both_zero(fmt, a, b))
+
+
+def less_or_equal(fmt: Format, a: i64, b: i64) -> bool:
+    return (not less(fmt, b, a)) & (not _unordered(fmt, a, b))
+
+
 def _rank(fmt: Format, x: i64) -> u64:
     """An integer with the order of the floats, in which -0.0 is below 0.0."""
     negative = sign(fmt, x)
     return u64(not negative) << fmt.magnitude_bits | u64(
         flipped_if(negative, x, fmt.magnitude_bits)
     )
-
-
-def _unordered(fmt: Format, a: i64, b: i64) -> bool:
-    return is_nan(fmt, a) | is_nan(fmt, b)
-
-
-def less(fmt: Format, a: i64, b: i64) -> bool:
-    return (_rank(fmt, a) < _rank(fmt, b)) & (not _unordered(fmt, a, b) | _both_zero(fmt, a, b))
-
-
-def less_or_equal(fmt: Format, a: i64, b: i64) -> bool:
-    return (not less(fmt, b, a)) & (not _unordered(fmt, a, b))
 
 
 def _extreme(fmt: Format, a: i64, b: i64, greatest: bool) -> i64:

@@ -38,19 +38,34 @@ def apply(stage, functions, operands, dtypes, **options):
     """Each function's results, of its dtype. A function takes as many operands as it needs."""
     T = getattr(hg, f"{operands[0].dtype.kind}{operands[0].dtype.itemsize * 8}")
     arities = [function.__code__.co_argcount for function in functions]
-    words = [unsigned(dtype) if np.dtype(dtype).kind == "f" else None for dtype in dtypes]
+    raw = [unsigned(dtype) for dtype in dtypes]
+    is_float = [np.dtype(dtype).kind == "f" for dtype in dtypes]
+    # Results share 64-bit words, since the stores decide how long a simulation takes.
+    places, end = [], 0
+    for bits in (8 * dtype.itemsize for dtype in raw):
+        start = end + -end % bits
+        places.append(divmod(start, 64))
+        end = start + bits
+    places.append((places[-1][0] + 1, 0))
 
     @hg.kernel
     def operators(a: Global[T], b: Global[T], c: Global[T], out: Global[u64]):
         i = get_global_id(0)
-        values = a[i], b[i], c[i]
+        values, word = (a[i], b[i], c[i]), u64(0)
         for k in hg.unroll(range(len(functions))):
             result = functions[k](*values[: arities[k]])
-            out[k, i] = result if words[k] is None else hg.bitcast(result, words[k])
+            word |= (
+                u64(hg.bitcast(result, raw[k]) if is_float[k] else raw[k](result)) << places[k][1]
+            )
+            if places[k + 1][0] != places[k][0]:
+                out[places[k][0], i], word = word, u64(0)
 
-    out = np.zeros((len(functions), len(operands[0])), np.uint64)
+    out = np.zeros((places[-1][0], len(operands[0])), np.uint64)
     stage(operators, *(list(operands) * 3)[:3], out, global_size=out.shape[1], **options)
-    return [row.astype(unsigned(dtype)).view(dtype) for row, dtype in zip(out, dtypes, strict=True)]
+    return [
+        (out[row] >> shift).astype(unsigned(dtype)).view(dtype)
+        for (row, shift), dtype in zip(places, dtypes, strict=False)
+    ]
 
 
 def assert_same_bits(name, actual, expected, operands):

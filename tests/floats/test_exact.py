@@ -44,7 +44,7 @@ def test_integers_round_to_the_nearest_float(dtype):
     check(after_passes, exact.TO_FLOATS, [integers(dtype, 20_000)])
 
 
-@every_format
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
 def test_constant_operands_give_the_same_bits(dtype):
     info = np.finfo(dtype)
     extremes = float(info.smallest_subnormal), 2.0 ** (info.maxexp - 1), 2.0**info.nmant

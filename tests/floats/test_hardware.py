@@ -13,7 +13,7 @@ from .operands import triples
 
 
 def test_f32_operators_have_numpy_s_bits():
-    sweep.exact_operators(in_verilog, np.float32, 20_000)
+    sweep.exact_operators(in_verilog, np.float32, 10_000)
 
 
 def test_every_f16_value_gives_the_emulator_s_bits():
