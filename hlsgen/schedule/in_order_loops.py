@@ -170,11 +170,9 @@ class InOrderLoop:
                 and not facts.implies(op.mask, update[0])
             ):
                 return None
-        for following in filter(reads, loop.following):
+        for following in filter(reads, loop.following[:position] + loop.following[position + 1 :]):
             other = facts.operands(following, oc.SELECT)
-            if following is not loop.following[position] and (
-                not other or not facts.implies(other[0], update[0]) or reads(other[2])
-            ):
+            if not other or not facts.implies(other[0], update[0]) or reads(other[2]):
                 return None
         # With a slow condition the mask could depend on a value that it masks.
         return None if sources[update[0]] & self._style.slow else update[0]

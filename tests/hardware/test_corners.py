@@ -101,3 +101,15 @@ def test_an_inner_loop_starts_from_an_outer_value_that_all_lanes_share():
 
     rows = np.array([1, 3, 0, 2, 3], np.int32)
     check(ramps, rows, ints(2), 2, zeros((5, 3, 2)), global_size=5, simd=2, bus_width=32, latency=4)
+
+
+def test_a_copy_of_a_value_that_changes_slowly_and_seldom():
+    def lagging(x: Global[i32], out: Global[i32]):
+        state, before = 3, 0
+        for i in range(len(x)):
+            out[i] = before
+            if x[i] > 50:
+                state = state * state + x[i]
+            before = state
+
+    check(lagging, ints(20), zeros(20), bus_width=32, latency=4)
