@@ -34,7 +34,9 @@ class Dispatch:
         """Outermost first. Work-items that cannot tell each other apart need not all run."""
         ops, options = list(self._program.body.walk()), self._b.options
         asked = {op.attr for op in ops if op.code in (oc.GLOBAL_ID, oc.LOCAL_ID, oc.GROUP_ID)}
-        if any(op.code in (oc.ATOMIC, oc.SUB_GROUP_ID) for op in ops):
+        if any(op.code is oc.ATOMIC for op in ops):
+            asked |= {0, 1, 2}
+        elif any(op.code is oc.SUB_GROUP_ID for op in ops):
             asked |= set(range(len(options.local_size) if options.local_size else 3))
         fastest = self._along
         if options.simd == 1 and not uses_groups(self._program):

@@ -113,3 +113,13 @@ def test_a_copy_of_a_value_that_changes_slowly_and_seldom():
             before = state
 
     check(lagging, ints(20), zeros(20), bus_width=32, latency=4)
+
+
+def test_atomics_count_the_dimensions_that_a_fixed_local_size_leaves_out():
+    @hg.kernel(local_size=2)
+    def census(total: Global[i32]):
+        hg.atomic_add(total, 0, 1)
+
+    total = zeros(1)
+    run(census, total, global_size=(4, 3, 2))
+    assert total[0] == 24
