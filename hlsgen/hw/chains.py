@@ -1,10 +1,10 @@
-"""Keeps expressions shallow: Amaranth walks them recursively."""
+"""Keeps expressions shallow: Amaranth walks them recursively, and once for each use."""
 
 from __future__ import annotations
 
 from amaranth import Module, Signal, Value
 
-_MOST_LINKS = 128
+_MOST_LINKS = 16
 
 
 def shallow(m: Module, chain: Value, links: int) -> Value:

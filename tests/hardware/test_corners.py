@@ -123,3 +123,14 @@ def test_atomics_count_the_dimensions_that_a_fixed_local_size_leaves_out():
     total = zeros(1)
     run(census, total, global_size=(4, 3, 2))
     assert total[0] == 24
+
+
+def test_dozens_of_stores_share_one_port():
+    def scatter(start: i32, out: Global[i32]):
+        table = hg.private_array(i32, 64)
+        for k in hg.unroll(range(40)):
+            table[(start + k) & 63] = k * k
+        for k in range(40):
+            out[k] = table[(start + k) & 63]
+
+    check(scatter, 50, zeros(40), bus_width=32, latency=4)
