@@ -1,6 +1,7 @@
 """Finds a function's syntax tree, and turns its nodes into spans."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import functools
@@ -8,6 +9,7 @@ import linecache
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import TypeAlias
 
@@ -58,15 +60,40 @@ def find_source(function: FunctionType) -> Source:
             span_of_definition(function),
             "define it in a file or a notebook cell",
         )
-    found = _functions("".join(lines)).get((code.co_firstlineno, code.co_name), [])
+    text = "".join(lines)
+    found = _functions(text).get((code.co_firstlineno, code.co_name), [])
     matching = [(node, around) for node, around in found if _may_be(node, code)]
-    if not matching:
+    if not matching or _was_edited(function, text):
         raise CompileError(
             f"the source of `{function.__name__}` has changed since Python read it",
             span_of_definition(function),
             "import the file again",
         )
     return Source(code.co_filename, lines, *matching[-1])
+
+
+def _was_edited(function: FunctionType, text: str) -> bool:
+    """Whether `text` no longer compiles to the function's code."""
+    code = function.__code__
+    in_file = linecache.cache[code.co_filename][1:2] != (None,)  # a notebook's cell has no date
+    loader = function.__globals__.get("__loader__")
+    # Another loader, such as pytest's, may have rewritten the code.
+    if not in_file or not (loader is None or type(loader) is SourceFileLoader):
+        return False
+    return code not in _compiled(text, code.co_flags & __future__.annotations.compiler_flag)
+
+
+@functools.lru_cache(maxsize=32)
+def _compiled(text: str, flags: int) -> set[CodeType]:
+    """The code of every function of a file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            codes = [compile(text, "", "exec", flags, dont_inherit=True)]
+    except SyntaxError:
+        return set()
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+    return set(codes)
 
 
 def _may_be(node: FunctionNode, code: CodeType) -> bool:
