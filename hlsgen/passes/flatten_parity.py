@@ -22,6 +22,21 @@ def flatten_parity(program: Program) -> Program:
     return _Flattener(program).run()
 
 
+def _bit_test(less: Op, x: Bits, y: Bits) -> Bits | None:
+    """For `x < 2**k` or `2**k - 1 < y`, where only one bit from `k` up can be set."""
+    first, second = less.args
+    if isinstance(second, Const):
+        limit, bits, below = second.raw, x, 1
+    elif isinstance(first, Const):
+        limit, bits, below = first.raw + 1, y, 0
+    else:
+        return None
+    if limit <= 0 or limit & limit - 1 or (first.type.signed and bits[-1]):
+        return None
+    high = [bit for bit in bits[limit.bit_length() - 1 :] if bit]
+    return [high[0] ^ below] if len(high) == 1 else None
+
+
 class _Flattener(CycleAware):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
@@ -91,6 +106,8 @@ class _Flattener(CycleAware):
             return (x + [sign] * size)[:size]
         if code is oc.LT and last == Const(last.type):
             return [sign]
+        if code is oc.LT:
+            return _bit_test(op, x, y)
         if code is oc.NEG and not any(x[1:]):
             return x[:1] * size
         differing = [p ^ q for p, q in pairs] if code is oc.EQ else x
