@@ -1,9 +1,12 @@
 """Rewrites keep a kernel's result, and let its common spellings start an iteration every cycle."""
 
+import itertools
+
 import numpy as np
+import pytest
 
 import hlsgen as hg
-from hlsgen import Global, u8, u32
+from hlsgen import Global, i32, u8, u32
 from hlsgen.emulator import run_program
 from hlsgen.launch import check_launch
 from hlsgen.passes import optimize
@@ -38,3 +41,61 @@ def test_crc_that_compares_its_top_bit_takes_a_byte_a_cycle():
     run_optimized(checksum, np.frombuffer(b"123456789", np.uint8), out)
     assert out[0] == 0x0376E6E7  # the check value of CRC-32/MPEG-2
     assert intervals(checksum) == {1}
+
+
+@pytest.mark.parametrize("start", [0, 9])
+@pytest.mark.parametrize("size", [5, 1, 0, -1, -3, -(2**31), 2**31 - 1])
+def test_counter_modulo_any_size_counts_as_in_python(start, size):
+    @hg.task
+    def count(out: Global[i32], size: i32):
+        p = start
+        for y in range(3):
+            for x in range(4):
+                if x != y:
+                    p = (p + 1) % size
+                out[y, x] = p
+
+    expected, p = np.zeros((3, 4), np.int32), start
+    for y, x in np.ndindex(3, 4):
+        if x != y:
+            p = (p + 1) % size if size else 0
+        expected[y, x] = p
+    out = np.zeros_like(expected)
+    run_optimized(count, out, size)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_counters_that_start_again_step_every_cycle():
+    @hg.task
+    def count(out: Global[i32], width: i32):
+        x = p = q = 0
+        for i in range(len(out)):
+            out[i] = x + 10 * p + 100 * q
+            p, q = (p + 1) % 5, (q + 1) % width
+            x += 1
+            if x == width:
+                x = 0
+
+    out, i = np.zeros(20, np.int32), np.arange(20)
+    run_optimized(count, out, 3)
+    np.testing.assert_array_equal(out, 101 * (i % 3) + 10 * (i % 5))
+    assert intervals(count) == {1}
+
+
+@pytest.mark.parametrize("strictly", [False, True])
+def test_counter_tested_by_order_steps_every_cycle_and_still_wraps(strictly):
+    def step(x, limit):
+        return 0 if (x > limit if strictly else x >= limit) else x
+
+    @hg.task
+    def count(out: Global[i32], x: i32, limit: i32):
+        for i in range(len(out)):
+            x = step(x + 1, limit)
+            out[i] = x
+
+    for x, limit in itertools.product([0, 2**31 - 2, 2**31 - 1], [3, -(2**31), 2**31 - 1]):
+        out = np.zeros(6, np.int32)
+        run_optimized(count, out, x, limit)
+        for before, after in itertools.pairwise([x, *out.tolist()]):
+            assert after == step((before + 1 + 2**31) % 2**32 - 2**31, limit)
+    assert intervals(count) == {1}

@@ -20,6 +20,7 @@ from hlsgen.passes.shorten_exits import shorten_exits
 from hlsgen.passes.split_arrays import split_arrays
 from hlsgen.passes.split_reductions import split_reductions
 from hlsgen.passes.unroll_loops import unroll_loops
+from hlsgen.passes.wrap_counters import wrap_counters
 
 __all__ = ["expand", "optimize", "prepare"]
 
@@ -49,6 +50,7 @@ def expand(program: Program, options: Options) -> Program:
     """The second half, after which each operation fits in a cycle."""
     return _in_order(
         program,
+        *_for_loops(program, wrap_counters),
         partial(relax_floats, options=options),
         partial(expand_floats, options=options),
         partial(expand_integers, target=options.target),
