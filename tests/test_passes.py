@@ -99,3 +99,21 @@ def test_counter_tested_by_order_steps_every_cycle_and_still_wraps(strictly):
         for before, after in itertools.pairwise([x, *out.tolist()]):
             assert after == step((before + 1 + 2**31) % 2**32 - 2**31, limit)
     assert intervals(count) == {1}
+
+
+def test_rows_that_share_a_while_counter_follow_without_a_wait():
+    @hg.task
+    def row_ends(ends: Global[i32], a: Global[i32], out: Global[i32]):
+        j = 0
+        for row in range(len(ends)):
+            total = 0
+            if row != 3:
+                while j < ends[row]:
+                    total += a[j]
+                    j += 1
+            out[row] = 100 * total + j
+
+    out = np.zeros(5, np.int32)
+    run_optimized(row_ends, np.int32([2, 1, 4, 5, 6]), np.arange(1, 7, dtype=np.int32), out)
+    assert out.tolist() == [302, 2, 704, 4, 1106]
+    assert intervals(row_ends) == {1}

@@ -23,6 +23,7 @@ class _Shortener(Rewriter):
         ops = list(program.body.walk())
         self._used = {value for op in ops for value in (*op.args, op.mask)}
         self._used.update(value for op in ops for region in op.regions for value in region.yields)
+        self._outer_carried = {x for op in ops if op.code in LOOPS for x in Loop(op).carried}
 
     def visit(self, op: Op) -> Sequence[Value]:
         if op.code not in LOOPS or Loop(op).more == TRUE:
@@ -112,7 +113,13 @@ class _Shortener(Rewriter):
     ) -> Sequence[Value]:
         start, stop = self.new(loop.initial[position]), self.new(limit)
         stop = self.b.apply(oc.ADD, stop, (1 if step > 0 else -1) * inclusive)
-        return self._rebuild(loop, [start, stop, Const(start.type, raw=step)], [test], [], position)
+        range = [start, stop, Const(start.type, raw=step)]
+        results = list(self._rebuild(loop, range, [test], [], position))
+        if abs(step) == 1 and loop.more is test and loop.initial[position] in self._outer_carried:
+            # The next row can then start without waiting for this one to end.
+            end = self.b.apply(oc.MAX if step > 0 else oc.MIN, start, stop)
+            results[position] = self.b.select(self.mask_of(loop.op), end, start)
+        return results
 
     def _rebuild(
         self,
