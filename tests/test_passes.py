@@ -117,3 +117,18 @@ def test_rows_that_share_a_while_counter_follow_without_a_wait():
     run_optimized(row_ends, np.int32([2, 1, 4, 5, 6]), np.arange(1, 7, dtype=np.int32), out)
     assert out.tolist() == [302, 2, 704, 4, 1106]
     assert intervals(row_ends) == {1}
+
+
+def test_product_added_to_an_element_takes_one_cycle():
+    @hg.task
+    def product(a: Global[i32], b: Global[i32], c: Global[i32]):
+        for i in range(a.shape[0]):
+            for k in range(a.shape[1]):
+                for j in range(b.shape[1]):
+                    c[i, j] += a[i, k] * b[k, j]
+
+    a, b, c = np.random.default_rng(0).integers(-(2**31), 2**31, (3, 3, 3), np.int32)
+    expected = c + a @ b
+    run_optimized(product, a, b, c)
+    np.testing.assert_array_equal(c, expected)
+    assert intervals(product) == {1}

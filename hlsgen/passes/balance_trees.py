@@ -66,6 +66,13 @@ class _Balancer(CycleAware):
             for arg in op.args
             if self.uses[arg] == 1 and self.facts.operands(arg, op.code)
         }
+        self._stores_in_loops = {
+            op.args[-1]: op
+            for loop in program.body.ops
+            for region in loop.regions
+            for op in region.walk()
+            if op.code is oc.STORE
+        }
 
     def visit(self, op: Op) -> Sequence[Value]:
         if op.results and op.results[0] in self._interior:
@@ -84,7 +91,8 @@ class _Balancer(CycleAware):
             if (old := pending.pop()) in self._interior:
                 pending += self.facts.definition[old].args
             else:
-                heap.append(self._entry(self.new(old), old in self.cyclic, len(heap)))
+                cyclic = old in self.cyclic or self._is_replaced(old, root.result)
+                heap.append(self._entry(self.new(old), cyclic, len(heap)))
         heapq.heapify(heap)
         while len(heap) > 1:
             first, second = heapq.heappop(heap), heapq.heappop(heap)
@@ -92,6 +100,13 @@ class _Balancer(CycleAware):
             self._height.setdefault(value, max(first[2], second[2]) + 1)
             heapq.heappush(heap, self._entry(value, first[0] or second[0], first[3]))
         return heap[0][-1]
+
+    def _is_replaced(self, term: Value, total: Value) -> bool:
+        """Whether a loop stores `total` where it loaded `term`: a recurrence through memory."""
+        load, store = self.facts.definition.get(term), self._stores_in_loops.get(total)
+        if not load or not store or load.code is not oc.LOAD:
+            return False
+        return load.attr is store.attr and load.args == store.args[:-1]
 
     def _entry(self, value: Value, cyclic: bool, tie: int) -> tuple[bool, int, int, int, Value]:
         height = -1 if isinstance(value, Const) else self._height.get(value, 0)
