@@ -10,6 +10,7 @@ from hlsgen import Global, i32, u8, u32
 from hlsgen.emulator import run_program
 from hlsgen.launch import check_launch
 from hlsgen.passes import optimize
+from hlsgen.passes.aliasing import Aliasing
 
 
 def run_optimized(kernel, *args):
@@ -132,3 +133,19 @@ def test_product_added_to_an_element_takes_one_cycle():
     run_optimized(product, a, b, c)
     np.testing.assert_array_equal(c, expected)
     assert intervals(product) == {1}
+
+
+def test_unrolled_neighbours_are_not_compared_in_pairs(monkeypatch):
+    @hg.task
+    def add_up(a: Global[i32], at: i32):
+        for j in hg.unroll(range(50)):
+            a[at + j + 1] += a[at + j]
+
+    compared, compare = [], Aliasing.may_overlap
+    monkeypatch.setattr(
+        Aliasing, "may_overlap", lambda *args: compared.append(args) or compare(*args)
+    )
+    a = np.ones(51, np.int32)
+    run_optimized(add_up, a, 0)
+    np.testing.assert_array_equal(a, np.arange(1, 52))
+    assert len(compared) < 200

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from hlsgen.ir import Const, Op, Value
@@ -13,6 +15,8 @@ from hlsgen.passes.rewriter import Loop
 
 # An index that moves by less than this cannot wrap around within the iterations in flight.
 _SLOW = 1 << 16
+
+Place = tuple[Hashable, tuple[int, ...]]  # the terms of an access's indices, and their offsets
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,20 @@ class Aliasing:
         self.linear = Linearizer(facts)
         self._forms: dict[Op, list[Linear]] = {}
         self._inner: dict[Op, set[Value]] = {}
+        self._places: dict[Op, Place] = {}
+        self._distances: dict[Hashable, Distance | None] = {}
 
     def forms(self, access: Op) -> list[Linear]:
         if access not in self._forms:
             self._forms[access] = [self.linear(index) for index in indices_of(access)]
         return self._forms[access]
+
+    def place(self, access: Op) -> Place:
+        if access not in self._places:
+            forms = self.forms(access)
+            terms = tuple(frozenset(form.terms.items()) for form in forms)
+            self._places[access] = terms, tuple(form.offset for form in forms)
+        return self._places[access]
 
     def inner_values(self, loop: Op) -> set[Value]:
         if loop not in self._inner:
@@ -60,6 +73,14 @@ class Aliasing:
 
     def distance(self, loop: Op, older: Op, younger: Op) -> Distance | None:
         """For `older` in one iteration and `younger` in a later one; None if they never meet."""
+        # Unrolled copies make many pairs, but few that differ in their terms or their gap.
+        (terms, offsets), (other_terms, other_offsets) = self.place(older), self.place(younger)
+        key = (loop, terms, other_terms, *map(operator.sub, offsets, other_offsets))
+        if key not in self._distances:
+            self._distances[key] = self._distance(loop, older, younger)
+        return self._distances[key]
+
+    def _distance(self, loop: Op, older: Op, younger: Op) -> Distance | None:
         found = Distance()
         same_elsewhere = True
         for one, other in zip(self.forms(older), self.forms(younger), strict=True):

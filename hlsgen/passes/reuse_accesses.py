@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from hlsgen.ir import FALSE, Array, Const, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, written_arrays
-from hlsgen.passes.aliasing import Aliasing
+from hlsgen.passes.aliasing import Aliasing, Place
 from hlsgen.passes.rewriter import Loop, Rewriter
 
 
@@ -27,11 +27,35 @@ class _Known:
     mask: Value
 
 
+class _Table:
+    """Elements of one array. Those whose indices differ only by offsets are never compared."""
+
+    def __init__(self) -> None:
+        self._families: dict[Hashable, dict[Hashable, _Known]] = defaultdict(dict)
+
+    def get(self, place: Place) -> _Known | None:
+        return self._families.get(place[0], {}).get(place[1])
+
+    def put(self, place: Place, known: _Known) -> None:
+        self._families[place[0]][place[1]] = known
+
+    def drop_overlapping(self, access: Op, place: Place, aliasing: Aliasing) -> None:
+        for terms, family in list(self._families.items()):
+            if terms == place[0]:
+                family.pop(place[1], None)
+                continue
+            for offsets, known in list(family.items()):
+                if aliasing.may_overlap(known.access, access):
+                    del family[offsets]
+            if not family:
+                del self._families[terms]
+
+
 @dataclass
 class _Scope:
-    contents: dict[Array, dict[Hashable, _Known]] = field(default_factory=lambda: defaultdict(dict))
+    contents: dict[Array, _Table] = field(default_factory=lambda: defaultdict(_Table))
     # Stores that nothing has looked at yet.
-    unseen: dict[Array, dict[Hashable, Op]] = field(default_factory=lambda: defaultdict(dict))
+    unseen: dict[Array, _Table] = field(default_factory=lambda: defaultdict(_Table))
     checked: dict[Value, list[Value]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -48,10 +72,7 @@ class _Reuser(Rewriter):
             access = Op(
                 op.code, self.news(op.args), results, op.span, op.attr, [], self.mask_of(op)
             )
-            place = tuple(
-                (frozenset(form.terms.items()), form.offset)
-                for form in self._aliasing.forms(access)
-            )
+            place = self._aliasing.place(access)
             return [self._load(access, place)] if results else self._store(access, place)
         if op.code is oc.CHECK:
             masks, mask = self._scope.checked[self.new(op.args[0])], self.mask_of(op)
@@ -74,10 +95,10 @@ class _Reuser(Rewriter):
         self._scope = outer
 
     def _forget(self, array: Array) -> None:
-        self._scope.contents[array].clear()
-        self._scope.unseen[array].clear()
+        self._scope.contents.pop(array, None)
+        self._scope.unseen.pop(array, None)
 
-    def _load(self, load: Op, place: Hashable) -> Value:
+    def _load(self, load: Op, place: Place) -> Value:
         b, array = self.b, load.attr
         if array.space is Space.CONSTANT and all(isinstance(x, Const) for x in load.args):
             index = tuple(x.raw for x in load.args if isinstance(x, Const))
@@ -87,33 +108,26 @@ class _Reuser(Rewriter):
         if known and b.facts.implies(load.mask, known.mask):
             return known.value
         if not known or not b.facts.excludes(load.mask, known.mask):
-            self._scope.contents[array][place] = _Known(load, load.result, load.mask)
-        self._observe(load)
+            self._scope.contents[array].put(place, _Known(load, load.result, load.mask))
+        self._scope.unseen[array].drop_overlapping(load, place, self._aliasing)
         return b.append(load).result
 
-    def _store(self, store: Op, place: Hashable) -> Sequence[Value]:
+    def _store(self, store: Op, place: Place) -> Sequence[Value]:
         b, array = self.b, store.attr
         if store.mask == FALSE:
             return ()
         contents, unseen = self._scope.contents[array], self._scope.unseen[array]
-        if earlier := unseen.pop(place, None):
+        if overwritten := unseen.get(place):
+            earlier = overwritten.access
             if not b.facts.implies(earlier.mask, store.mask):
                 store.args[-1] = b.select(store.mask, store.args[-1], earlier.args[-1])
                 store.mask = b.any(earlier.mask, store.mask)
             earlier.mask = FALSE
-        self._observe(store)
-        known, value, mask = contents.pop(place, None), store.args[-1], store.mask
+        known, value, mask = contents.get(place), store.args[-1], store.mask
         if known and not b.facts.implies(known.mask, mask):
             value, mask = b.select(mask, value, known.value), b.any(known.mask, mask)
-        overlap = self._aliasing.may_overlap
-        for other in [key for key, it in contents.items() if overlap(it.access, store)]:
-            del contents[other]
-        contents[place] = _Known(store, value, mask)
-        unseen[place] = b.append(store)
+        for table in (contents, unseen):
+            table.drop_overlapping(store, place, self._aliasing)
+            table.put(place, _Known(store, value, mask))
+        b.append(store)
         return ()
-
-    def _observe(self, access: Op) -> None:
-        """Pins the earlier stores that may not move past `access`."""
-        unseen, overlap = self._scope.unseen[access.attr], self._aliasing.may_overlap
-        for place in [key for key, store in unseen.items() if overlap(store, access)]:
-            del unseen[place]
