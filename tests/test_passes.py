@@ -149,3 +149,17 @@ def test_unrolled_neighbours_are_not_compared_in_pairs(monkeypatch):
     run_optimized(add_up, a, 0)
     np.testing.assert_array_equal(a, np.arange(1, 52))
     assert len(compared) < 200
+
+
+@pytest.mark.parametrize("size", range(1, 7))
+def test_unrolled_prefix_sum_does_not_wait_for_memory(size):
+    @hg.task
+    def add_up(a: Global[i32]):
+        for i in hg.unroll(range(1, len(a)), 4):
+            a[i] += a[i - 1]
+
+    a = np.arange(1, size + 1, dtype=np.int32)
+    expected = np.cumsum(a)
+    run_optimized(add_up, a)
+    np.testing.assert_array_equal(a, expected)
+    assert max(intervals(add_up)) <= 4

@@ -105,12 +105,27 @@ class _Reuser(Rewriter):
             inside = all(0 <= i < size for i, size in zip(index, array.shape, strict=True))
             return const(array.element, array.contents[index] if inside else 0)
         known = self._scope.contents[array].get(place)
-        if known and b.facts.implies(load.mask, known.mask):
+        if known and self._covers(known.mask, load.mask):
             return known.value
         if not known or not b.facts.excludes(load.mask, known.mask):
             self._scope.contents[array].put(place, _Known(load, load.result, load.mask))
         self._scope.unseen[array].drop_overlapping(load, place, self._aliasing)
         return b.append(load).result
+
+    def _covers(self, known: Value, wanted: Value) -> bool:
+        """Whether `wanted` implies `known`. Copy k of an unrolled loop runs where `k < left`."""
+        facts = self.b.facts
+        given = facts.conjuncts(wanted)
+
+        def lower_limits(terms: frozenset[Value]) -> list[tuple[int, Value]]:
+            compared = filter(None, (facts.operands(term, oc.LT) for term in terms))
+            return [(k.raw, x) for k, x in compared if isinstance(k, Const) and x.type.is_integer]
+
+        missing = facts.conjuncts(known) - given
+        needed = lower_limits(missing)
+        return len(needed) == len(missing) and all(
+            any(x is y and most >= least for most, y in lower_limits(given)) for least, x in needed
+        )
 
     def _store(self, store: Op, place: Place) -> Sequence[Value]:
         b, array = self.b, store.attr
