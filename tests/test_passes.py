@@ -8,9 +8,11 @@ import pytest
 import hlsgen as hg
 from hlsgen import Global, i32, u8, u32
 from hlsgen.emulator import run_program
+from hlsgen.ir import BOOL, Value
 from hlsgen.launch import check_launch
 from hlsgen.passes import optimize
 from hlsgen.passes.aliasing import Aliasing
+from hlsgen.passes.builder import Builder
 
 
 def run_optimized(kernel, *args):
@@ -163,3 +165,14 @@ def test_unrolled_prefix_sum_does_not_wait_for_memory(size):
     run_optimized(add_up, a)
     np.testing.assert_array_equal(a, expected)
     assert max(intervals(add_up)) <= 4
+
+
+def test_conditions_exclude_each_other_where_one_denies_a_part_of_the_other():
+    b = Builder(None)
+    p, q, r, s = (Value(BOOL) for _ in range(4))
+    denial = b.negate(b.all(p, q))
+    for others in ([], [r], [r, s, Value(BOOL)]):
+        for first, second in itertools.permutations([b.all(denial, *others), b.all(p, q)]):
+            assert b.facts.excludes(first, second)
+        assert not b.facts.excludes(b.all(denial, *others), p)
+        assert not b.facts.excludes(b.all(denial, *others), q)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 
 from hlsgen.ir import BOOL, I32, TRUE, Const, Op, Opcode, Program, Rule, Space, Type, Value
@@ -29,6 +30,8 @@ class Facts:
         self._bounds: dict[Value, Bounds] = {}
         self._zeros: dict[Value, int] = {}
         self._conjuncts: dict[Value, frozenset[Value]] = {TRUE: frozenset()}
+        # Each `not x`, under one of the conjuncts of `x`.
+        self._negations: dict[Value, list[Op]] = {}
 
     @classmethod
     def of(cls, program: Program) -> Facts:
@@ -69,10 +72,14 @@ class Facts:
 
     def excludes(self, first: Value, second: Value) -> bool:
         """Whether two conditions are never true together."""
+        few, many = sorted((self.conjuncts(first), self.conjuncts(second)), key=len)
         return any(
-            (negated := self.operands(term, oc.NOT)) and self.implies(other, negated[0])
-            for one, other in ((first, second), (second, first))
-            for term in self.conjuncts(one)
+            ((negated := self.operands(term, oc.NOT)) and self.conjuncts(negated[0]) <= many)
+            or any(
+                op.result in many and self.conjuncts(op.args[0]) <= few
+                for op in self._negations.get(term, ())
+            )
+            for term in few
         )
 
     def disjoint(self, first: Value, second: Value) -> bool:
@@ -106,6 +113,9 @@ class Facts:
                 self.assume(op.result, (int(op.attr.contents.min()), int(op.attr.contents.max())))
         elif op.code is oc.AND and op.result.type == BOOL:
             self._conjuncts[op.result] = self.conjuncts(op.args[0]) | self.conjuncts(op.args[1])
+        elif op.code is oc.NOT and op.result.type == BOOL:
+            for term in itertools.islice(self.conjuncts(op.args[0]), 1):
+                self._negations.setdefault(term, []).append(op)
         elif op.code.pure and op.result.type.is_integer and not op.args[-1].type.is_float:
             self.assume(op.result, self._range(op), self._low_zeros(op))
 
