@@ -74,12 +74,10 @@ def find_source(function: FunctionType) -> Source:
 
 def _was_edited(function: FunctionType, text: str) -> bool:
     """Whether `text` no longer compiles to the function's code."""
-    code = function.__code__
-    in_file = linecache.cache[code.co_filename][1:2] != (None,)  # a notebook's cell has no date
-    loader = function.__globals__.get("__loader__")
-    # Another loader, such as pytest's, may have rewritten the code.
-    if not in_file or not (loader is None or type(loader) is SourceFileLoader):
+    # A notebook compiles a statement at a time, and a loader such as pytest's rewrites the code.
+    if type(function.__globals__.get("__loader__")) is not SourceFileLoader:
         return False
+    code = function.__code__
     return code not in _compiled(text, code.co_flags & __future__.annotations.compiler_flag)
 
 
