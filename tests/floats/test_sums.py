@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
-from hlsgen import Global, f32, get_global_id, i32
+from hlsgen import Global, f32, get_global_id, i32, i64, u32
+from hlsgen.arith import accumulator
+from hlsgen.arith.formats import Format
 from hlsgen.passes import prepare
 from hlsgen.passes.float_sums import relaxable_loops
 
@@ -99,6 +101,23 @@ def test_a_relaxed_sum_of_whole_numbers_is_exact():
     assert summed(after_passes, x, np.float32, fp_relaxed=True).tolist() == x.sum(axis=1).tolist()
 
 
+def test_an_accumulator_holds_more_terms_than_a_test_can_add():
+    fmt, random, count = Format(8, 23, flushes=True), np.random.default_rng(4), 4000
+
+    @hg.kernel
+    def one_more(x: Global[u32], top: Global[i64], lower: Global[u32], out: Global[u32]):
+        i = get_global_id(0)
+        state = False, False, i64(2), i64(lower[i]), i64(lower[i]), top[i], True, True
+        out[i] = accumulator.total(fmt, *accumulator.absorb(fmt, x[i], True, *state))
+
+    x = np.ldexp(random.uniform(-2, 2, count), random.integers(-100, 70, count)).astype(np.float32)
+    top = random.integers(-(2**38), 2**38, count) >> random.integers(0, 30, count)
+    lower, out = random.integers(0, 2**32, count, np.uint32), np.zeros(count, np.float32)
+    after_passes(one_more, x.view(np.uint32), top, lower, out.view(np.uint32), global_size=count)
+    held = np.ldexp(top + 1 + (lower + 1.0) / 2**32, 64 + 2 * 32 - 127 - 23 - 8)
+    assert (abs(out - (held + x)) <= 2.0**-23 * (abs(held) + abs(x))).all()
+
+
 def test_a_relaxed_sum_keeps_infinities_and_nan():
     inf, nan, most = np.inf, np.nan, np.finfo(np.float32).max
     rows = [[1, inf, -5], [-inf, most, most], [inf, 1, -inf], [nan, 1, 2], [most] * 3, [1, 2, 3]]
@@ -166,6 +185,28 @@ def read_at_both_levels(x: Global[f32], starts: Global[i32], out: Global[f32]):
     out[0] = total
 
 
+def three_deep(x: Global[f32], starts: Global[i32], out: Global[f32]):
+    total = 2.0
+    for row in range(len(starts) - 1):
+        if x[row] > 0:
+            for k in range(starts[row], starts[row + 1]):
+                for j in range(k & 3):
+                    if x[j] == x[k]:
+                        break
+                    total += x[k] * j
+        elif x[row] < -2:
+            out[row], total = total, x[row]
+    out[0] = total
+
+
+def one_sum_of_another(x: Global[f32], starts: Global[i32], out: Global[f32]):
+    speed, distance = 0.0, 0.0
+    for i in range(len(x)):
+        speed += x[i]
+        distance += speed
+    out[0] = distance
+
+
 def feeding_itself(x: Global[f32], starts: Global[i32], out: Global[f32]):
     total = 0.0
     for i in range(len(x)):
@@ -182,6 +223,7 @@ def deciding_the_exit(x: Global[f32], starts: Global[i32], out: Global[f32]):
 
 
 FREED = [under_conditions, unrolled, running, for_each_row, across_the_nest, at_both_levels]
+MIXED = [read_at_both_levels, three_deep, one_sum_of_another]
 BOUND = [feeding_itself, deciding_the_exit]
 
 
@@ -198,7 +240,7 @@ def check_against_python(stage, function, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("function", [*FREED, *BOUND, read_at_both_levels])
+@pytest.mark.parametrize("function", [*FREED, *BOUND, *MIXED])
 def test_relaxed_sums_of_every_shape_are_right(function, monkeypatch):
     check_against_python(after_passes, function, monkeypatch)
 
