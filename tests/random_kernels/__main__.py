@@ -5,9 +5,9 @@ import functools
 import sys
 from collections import Counter
 
-from .generator import FEATURES, generate
+from .generator import FEATURES, generate, launches
 from .shrink import shrink
-from .stages import STAGES, check, report
+from .stages import STAGES, check, first_failure, report
 
 
 def seed_range(text):
@@ -29,6 +29,7 @@ def parse_arguments():
     add("--always", nargs="+", choices=FEATURES, default=[], metavar="FEATURE", action="extend",
         help="features that only some kernels draw: give them to every kernel")  # fmt: skip
     add("--simulator", choices=["icarus", "verilator"], default="icarus")
+    add("--launches", type=int, help="of each kernel: 3 in Verilog, otherwise 1")
     add("--shrink-seconds", type=float, default=60, help="for each failure that is shown")
     add("--examples", type=int, default=1, help="how many failures of each kind to show")
     add("--show", action="store_true", help="print each kernel before it runs")
@@ -44,19 +45,21 @@ def main():
     if arguments.stage == "verilog":
         stage = functools.partial(stage, simulator=arguments.simulator)
     run = functools.partial(check, stage=stage)
+    count = arguments.launches or (3 if arguments.stage == "verilog" else 1)
     failures = Counter()
     for seed in arguments.seeds:
         case = generate(seed, FEATURES.keys() - arguments.without, arguments.always)
         if arguments.show:
             print(f"# seed {seed}\n{case.source}", flush=True)
-        if failure := run(case):
+        if found := first_failure(launches(case, count), run):
+            case, failure = found
             failures[failure.kind] += 1
             print(f"# seed {seed}: {failure.kind}", flush=True)
             if failures[failure.kind] <= arguments.examples:
                 print(report(*shrink(case, failure, run, arguments.shrink_seconds)), "\n")
     print(f"# {failures.total()} of {len(arguments.seeds)} failed")
-    for kind, count in failures.most_common():
-        print(f"#   {count} {kind}")
+    for kind, times in failures.most_common():
+        print(f"#   {times} {kind}")
     return 1 if failures else 0
 
 

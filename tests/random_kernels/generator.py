@@ -49,12 +49,34 @@ FEATURES = {
     "large": "many accesses and dividers, wide buses and many lanes: slow in Verilog",
     "faults": "indices out of range and failed asserts",
 }
+_CLOCKS = {"ecp5": [25, 50, 100, 100, 125], "ice40": [12, 24, 36]}
 _ITERATIONS = 160  # of the innermost loops, over all work-items
 
 
 def generate(seed, features=FEATURES, always=()):
     """`always` names features that this kernel must draw."""
     return _Generator(random.Random(seed), set(features), set(always)).case()
+
+
+def launches(case, count):
+    """The case, and then its kernel on shuffled arrays and other memories."""
+    yield case
+    for seed in range(1, count):
+        shuffler = np.random.default_rng(seed)
+        arguments = {
+            name: shuffler.permuted(value) if value.ndim else value
+            for name, value in case.arguments.items()
+        }
+        memory = _memory(random.Random(f"{case.memory} {seed}"))
+        yield replace(case, arguments=arguments, memory=memory)
+
+
+def _memory(random):
+    return {
+        "latency": random.choice([1, 2, 5, 13, 32]),
+        "stall": random.choice([0.0, 0.1, 0.5]),
+        "seed": random.randrange(1000),
+    }
 
 
 class _Generator(GroupStatements):
@@ -71,20 +93,18 @@ class _Generator(GroupStatements):
         body = self.work_item_ids(scope) if self.size else []
         body += self.group_ids(scope, uniform) if self.local_size else []
         body += self.variables(scope)
+        if scope.tallies and self.chance(0.5):
+            body += self.tally(scope, *scope.tallies)
         if self.local_size and self.draw("sub_groups", 0.3):
             scope.lanes = options["simd"] = max(options["simd"], self.random.choice([1, 2, 4, 4]))
         if self.local_size and self.draw("barriers", 0.85):
             body += self.with_barriers(scope, uniform)
         else:
             body += self.block(scope, self.random.randint(2, 8))
+        body += self.across_lanes(scope) if scope.lanes else []
         body += self.observe(scope)
-        memory = {
-            "latency": self.random.choice([1, 2, 5, 13, 32]),
-            "stall": self.random.choice([0.0, 0.1, 0.5]),
-            "seed": self.random.randrange(1000),
-        }
         parts = tuple(body), tuple(self.definitions), self.arguments
-        return Case(*parts, self.size, options, memory, self.local_size)
+        return Case(*parts, self.size, options, _memory(self.random), self.local_size)
 
     def choose_sizes(self):
         self.size = self.choose((3, self.global_size(), "kernels"), (1.2, None, "tasks"))
@@ -104,16 +124,18 @@ class _Generator(GroupStatements):
 
     def options(self):
         rare = 3 if self.large else 0.1
+        family = self.choose((2, "ice40"), (1, "ecp5"))  # whose deeper RAMs are slower to write out
         options = {
             "bus_width": self.choose((6, 32), (3, 64), (1, 128), (rare, 256), (rare, 512)),
-            "clock_mhz": self.random.choice([25, 50, 100, 100, 125]),
+            "target": family,
+            "clock_mhz": self.random.choice(_CLOCKS[family]),
         }
         if self.size:
             options["simd"] = self.choose((4, 1), (4, 2), (2, 4), (rare, 8), (rare / 4, 16))
             options["compute_units"] = self.choose((9, 1), (1 + rare, 2), (rare, 3))
         if self.local_size and self.chance(0.5):
             options["local_size"] = self.local_size
-        elif self.local_size and self.chance(0.9):
+        elif self.local_size and self.chance(0.5 if self.large else 0.97):
             options["max_local_size"] = self.group_size + self.random.choice([0, 0, 1, 5])
         return options
 

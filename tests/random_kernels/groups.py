@@ -113,6 +113,8 @@ class GroupStatements(SharedStatements):
         for view in self.affordable(scope.views, spare=2):
             if view.commuting:
                 statements += self.tally(scope, view)
+            elif view.writable and view.atomic and self.chance(0.6):
+                statements += self.own_atomic(scope, view)
             elif view.writable and self.chance(0.7):
                 statements += (self.update if self.chance(0.4) else self.store)(scope, view)
         statements += [stmt("hg.barrier()"), stmt("turn += 1")]
@@ -145,7 +147,9 @@ class GroupStatements(SharedStatements):
             else:
                 same = uniform.loops and self.chance(0.4)
                 statements += self.barrier(scope, scope.views if same else None)
-                statements += self.partial_barrier(scope) if self.chance(0.08) else []
+                if self.chance(0.08):
+                    # With a full one on each side, no two work-items wait at different barriers.
+                    statements += [*self.partial_barrier(scope), stmt("hg.barrier()")]
             if scope.views is loop_views and self.chance(0.25):
                 jump = self.choose((1, "pass"), (4, "break", "break"), (4, "continue", "continue"))
                 statements.append(stmt("if {}", self.condition(uniform, 1), body=[stmt(jump)]))

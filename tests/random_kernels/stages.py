@@ -1,5 +1,6 @@
 """Runs a case on one stage of the compiler, and compares it with the oracle."""
 
+import gc
 import importlib
 import re
 import runpy
@@ -20,6 +21,7 @@ from hlsgen.launch import check_launch
 from .oracle import Fault, expected_results
 
 MAX_CYCLES = 400_000
+_last_design = {}
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,39 @@ def after_passes(kernel, args, case):
     run_program(program, options, launch, checks=False)
 
 
+def when_scheduled(kernel, args, case):
+    """Finds the scheduler's crashes at little cost. The results are still those of the passes."""
+    str(hg.compile(kernel, **case.options).report)
+    after_passes(kernel, args, case)
+
+
+def _design(kernel, case):
+    """The last design is kept, since a launch costs a small part of what building it does."""
+    key = repr((case.source, case.options))
+    if key not in _last_design:
+        _last_design.clear()
+        gc.disable()  # it would take a quarter of Amaranth's time
+        try:
+            design = hg.compile(kernel, **case.options)
+            assert design.verilog
+            _last_design[key] = design
+        finally:
+            gc.enable()
+    return _last_design[key]
+
+
 def in_verilog(kernel, args, case, simulator="icarus"):
-    design = hg.compile(kernel, **case.options)
+    design = _design(kernel, case)
     device = hg.Simulator(simulator, **case.memory)
     design.run(*args, **case.sizes, device=device, max_cycles=MAX_CYCLES)
 
 
-STAGES = {"emulator": on_emulator, "passes": after_passes, "verilog": in_verilog}
+STAGES = {
+    "emulator": on_emulator,
+    "passes": after_passes,
+    "schedule": when_scheduled,
+    "verilog": in_verilog,
+}
 
 
 def check(case, stage):
@@ -76,6 +104,11 @@ def check(case, stage):
             detail = f"{name}{wrong[0]} is {actual[name][at]}, not {values[at]}"
             return Failure("wrong result", f"{detail} ({len(wrong)} of {values.size} differ)")
     return None
+
+
+def first_failure(cases, run):
+    """The first of `cases` that fails and how, or None."""
+    return next(((case, failure) for case in cases if (failure := run(case))), None)
 
 
 def _differ(actual, expected):

@@ -1,5 +1,6 @@
 """The quick form. A failure prints a shrunk kernel with its launch."""
 
+import dataclasses
 import functools
 import re
 
@@ -7,30 +8,60 @@ import pytest
 
 from hlsgen.ir import opcodes
 
-from .generator import FEATURES, generate
+from .generator import FEATURES, generate, launches
+from .integers import Invalid
+from .oracle import expected_results
 from .shrink import shrink
-from .stages import after_passes, check, in_verilog, on_emulator, report
+from .stages import (
+    after_passes,
+    check,
+    first_failure,
+    in_verilog,
+    on_emulator,
+    report,
+    when_scheduled,
+)
 
 
-def assert_right(seeds, stage, features=FEATURES):
+def assert_right(seeds, stage, features=FEATURES, always=(), times=1):
     run = functools.partial(check, stage=stage)
     for seed in seeds:
-        case = generate(seed, features)
-        if failure := run(case):
-            pytest.fail(f"seed {seed}\n{report(*shrink(case, failure, run, 20))}", pytrace=False)
+        if found := first_failure(launches(generate(seed, features, always), times), run):
+            pytest.fail(f"seed {seed}\n{report(*shrink(*found, run, 20))}", pytrace=False)
 
 
-def test_the_emulator_agrees_with_plain_python():
-    assert_right(range(100), on_emulator)
+@pytest.mark.parametrize("always", ["large", "barriers", "sub_groups", "atomics", "floats"])
+def test_the_emulator_agrees_with_plain_python(always):
+    assert_right(range(40), on_emulator, always=[always])
 
 
 def test_the_passes_keep_every_result():
-    assert_right(range(100, 160), after_passes)
+    assert_right(range(100, 140), after_passes, always=["large"])
 
 
-@pytest.mark.parametrize("seed", range(200, 204))
-def test_the_verilog_agrees_with_plain_python(seed):
-    assert_right([seed], in_verilog, FEATURES.keys() - {"wide", "divide"})  # slow to build
+def test_every_kernel_can_be_scheduled():
+    assert_right(range(300, 340), when_scheduled)
+
+
+@pytest.mark.parametrize(
+    "seed, always",
+    list(enumerate(["for", "for", "floats", "atomics", "sub_groups", *["barriers"] * 5], 200)),
+)
+def test_the_verilog_agrees_with_plain_python(seed, always):
+    assert_right([seed], in_verilog, FEATURES.keys() - {"large"}, [always], times=3)
+
+
+def test_the_oracle_refuses_a_kernel_that_has_lost_its_barriers():
+    def races(case):
+        body = tuple(statement for statement in case.body if statement.template != "hg.barrier()")
+        try:
+            expected_results(dataclasses.replace(case, body=body))
+        except Invalid as error:
+            return "race" in str(error)
+        return False
+
+    features = FEATURES.keys() - {"faults", "local"}
+    assert sum(races(generate(seed, features, ["barriers"])) for seed in range(30)) >= 5
 
 
 def test_a_seed_always_gives_the_same_kernel():
@@ -49,11 +80,16 @@ def test_a_seed_always_gives_the_same_kernel():
         ("local", "local_array"),
         ("unroll", "unroll"),
         ("break", "break"),
+        ("groups", "get_local_id|barrier|sub_group"),
+        ("barriers", "barrier"),
+        ("sub_groups", "sub_group"),
+        ("atomics", "atomic"),
+        ("floats", r": f\d"),
     ],
 )
 def test_a_feature_can_be_switched_off(feature, pattern):
     def appears(features):
-        return any(re.search(pattern, generate(seed, features).source) for seed in range(25))
+        return any(re.search(pattern, generate(seed, features).source) for seed in range(60))
 
     assert appears(FEATURES)
     assert not appears(FEATURES.keys() - {feature})
