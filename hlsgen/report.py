@@ -15,7 +15,7 @@ class Report:
     compute_units: int
     clock_mhz: float
     loops: tuple[LoopSummary, ...]
-    memories: tuple[str, ...]  # how each on-chip array was built
+    memories: tuple[str, ...]  # how each on-chip array was built, and which accesses are slow
 
     @classmethod
     def of(cls, plan: Plan) -> Report:

@@ -14,12 +14,12 @@ from hlsgen.passes.split_arrays import is_own
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.access import TOKENS_IN_FLIGHT
 from hlsgen.schedule.banks import banked_access, read_ram
+from hlsgen.schedule.directions import WIDEST_STRIDE
 from hlsgen.schedule.dispatch import Dispatch
 from hlsgen.schedule.sites import Site
 from hlsgen.schedule.tokens import TokenBuilder
 
 ATOMIC_BANKS = 4
-_WIDEST_STRIDE = 4  # beyond it, each lane has its own address
 _ROM_IN_LOGIC = 64  # entries
 _ROM_IN_RECURRENCE = 256  # block RAM would double the interval
 _BLOCK_RAM_ROWS = {"ecp5": 512, "ice40": 256}
@@ -153,7 +153,7 @@ class Accesses:
         split = b.split_lanes(form)
         if split and not split[1] and kind == "load":
             port.lanes, mask = 1, b.any_lane(mask)
-        if split and not port.shared and (port.lanes == 1 or 0 < abs(split[1]) <= _WIDEST_STRIDE):
+        if split and not port.shared and (port.lanes == 1 or 0 < abs(split[1]) <= WIDEST_STRIDE):
             base, port.stride = split
             port.offsets = [max(-port.stride * (port.lanes - 1), 0)]
             form = base + Linear({}, -port.offsets[0])

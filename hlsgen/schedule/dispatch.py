@@ -9,10 +9,9 @@ from contextlib import ExitStack, contextmanager
 
 from hlsgen.ir import I32, I64, TRUE, Op, Opcode, Program, Value, const
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import ACCESSES, indices_of, uses_groups
-from hlsgen.passes.facts import Facts
-from hlsgen.passes.linear import Linearizer
+from hlsgen.ir.queries import uses_groups
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.directions import directions
 from hlsgen.schedule.tokens import Frame, TokenBuilder
 
 _LONGEST_SHARE = 64  # tokens that a compute unit takes at once, where there are no groups
@@ -23,7 +22,7 @@ class Dispatch:
 
     def __init__(self, b: TokenBuilder, program: Program) -> None:
         self._b, self._program = b, program
-        self._along = b.options.lane_dimension
+        self.fastest = b.options.lane_dimension
         self._dimensions = self._choose_dimensions()
         self._answers: dict[tuple[Opcode, int | None], Value] = {}
         self.active: Value = TRUE
@@ -38,22 +37,12 @@ class Dispatch:
             asked |= {0, 1, 2}
         elif any(op.code is oc.SUB_GROUP_ID for op in ops):
             asked |= set(range(len(options.local_size) if options.local_size else 3))
-        fastest = self._along
         if options.simd == 1 and not uses_groups(self._program):
-            fastest = self._along = self._most_contiguous(ops)
-        return [*sorted(asked - {fastest}, reverse=True), fastest]
-
-    def _most_contiguous(self, ops: list[Op]) -> int:
-        facts = Facts.of(self._program)
-        linear, votes = Linearizer(facts), Counter({self._along: 0})
-        for op in ops:
-            for value, factor in (
-                linear(indices_of(op)[-1]).terms.items() if op.code in ACCESSES else ()
-            ):
-                source = facts.definition.get(value)
-                if source and source.code is oc.GLOBAL_ID and abs(factor) <= 4:
-                    votes[source.attr] += 1
-        return votes.most_common(1)[0][0]
+            # Nothing can tell the order, so take the one that suits the most accesses.
+            votes = Counter({self.fastest: 0})
+            votes.update(d for _, indices in directions(self._program) for d in sorted(indices[-1]))
+            self.fastest = votes.most_common(1)[0][0]
+        return [*sorted(asked - {self.fastest}, reverse=True), self.fastest]
 
     @property
     def group_tokens(self) -> int:
@@ -62,7 +51,7 @@ class Dispatch:
         if not options.local_size:
             lanes = options.simd if len(self._dimensions) == 1 else 1
             return -(-options.max_local_size // lanes)
-        row = (*options.local_size, 1, 1)[self._along]
+        row = (*options.local_size, 1, 1)[self.fastest]
         return math.prod(options.local_size) // row * -(-row // options.simd)
 
     @contextmanager
@@ -103,7 +92,7 @@ class Dispatch:
         for d in self._dimensions[:-1]:
             row = self._count(stack, self._size(oc.GLOBAL_SIZE, d), 1, f"global_id_{d}")
             self._answers[oc.GLOBAL_ID, d] = row
-        size, origin = self._size(oc.GLOBAL_SIZE, self._along), const(I32, 0)
+        size, origin = self._size(oc.GLOBAL_SIZE, self.fastest), const(I32, 0)
         start: Value = origin
         if b.options.compute_units > 1:
             # Each unit gets a few shares of even a short row.
@@ -113,8 +102,8 @@ class Dispatch:
             start = self._count(stack, size, share, "share")
             size = b.apply(oc.MAX, b.apply(oc.MIN, b.apply(oc.SUB, size, start), share), 0)
             self._spread(stack)
-        offset = self._lanes(stack, size, f"global_id_{self._along}")
-        self._answers[oc.GLOBAL_ID, self._along] = self._id(start, offset)
+        offset = self._lanes(stack, size, f"global_id_{self.fastest}")
+        self._answers[oc.GLOBAL_ID, self.fastest] = self._id(start, offset)
 
     def _id(self, origin: Value, offset: Value) -> Value:
         b = self._b
@@ -135,7 +124,7 @@ class Dispatch:
             size, name = self._size(oc.LOCAL_SIZE, d), f"local_id_{d}"
             local = (
                 self._lanes(stack, size, name)
-                if d == self._along
+                if d == self.fastest
                 else self._count(stack, size, 1, name)
             )
             self._answers[oc.LOCAL_ID, d] = local
@@ -166,6 +155,6 @@ class Dispatch:
             return b.lane
         if code is oc.NUM_SUB_GROUPS:
             sizes = [self._size(oc.LOCAL_SIZE, d) for d in range(3)]
-            row = b.apply(oc.ADD, sizes.pop(self._along), b.simd - 1)
+            row = b.apply(oc.ADD, sizes.pop(self.fastest), b.simd - 1)
             return b.multiply(b.apply(oc.SHR, row, b.simd.bit_length() - 1), b.multiply(*sizes))
         return self._answers[code, question.attr]

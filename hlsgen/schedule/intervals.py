@@ -57,7 +57,7 @@ def summarize(loop: Op, stages: list[Stage], interleaves: str, strict_sum: bool)
         if op.code is t.RAM_WRITE:
             writes[op.attr].append(op.span.line)
     for ram, lines in writes.items():
-        listed = ", ".join(map(str, lines))
+        listed = ", ".join(map(str, dict.fromkeys(lines)))
         limits.append(
             (len(lines), f"the stores on lines {listed} share the port of `{ram.array.name}`")
         )

@@ -15,6 +15,7 @@ from hlsgen.passes.float_sums import relaxable_loops
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.delay_lines import add_delay_lines
 from hlsgen.schedule.delays import Delays
+from hlsgen.schedule.directions import describe_slow_accesses
 from hlsgen.schedule.graph import by_second, prune, sort_region
 from hlsgen.schedule.interface import Interface, Setting
 from hlsgen.schedule.intervals import summarize
@@ -48,6 +49,7 @@ def make_plan(program: Program, options: Options) -> Plan:
     settings = _settings(program, body)
     origins = {result: op.code.name for op in body.walk() for result in op.results}
     memories = describe_memories(body, lowering.accesses, options.simd)
+    memories += describe_slow_accesses(prepared, lowering.dispatch.fastest)
     setup, constant = take_setup(body, options.simd)
     delays = Delays(
         options, b.facts, lambda x: widths[x].bits if x in widths else b.facts.bits(x), constant

@@ -101,6 +101,16 @@ def test_a_value_that_waits_long_goes_through_ram(simd):
     assert any(stage.lines for stage in design.plan.stages)
 
 
+def test_the_report_points_out_an_access_the_slow_way_round():
+    @hg.kernel(simd=4)
+    def flip(a: Global[i32], out: Global[i32]):
+        x, y = get_global_id(0), get_global_id(1)
+        out[y, x] = a[x, y]
+
+    (note,) = hg.compile(flip).report.memories
+    assert note.startswith("`a` on line") and "slow way round" in note
+
+
 def test_the_component_needs_no_outside_verilog():
     component = hg.compile(vector_add, simd=2).component
     assert isinstance(component, wiring.Component)
