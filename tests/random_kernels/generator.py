@@ -165,6 +165,8 @@ class _Generator(GroupStatements):
         order = self.random.sample(range(self.group_size), self.group_size)
         self.definitions.append(stmt(f"ORDER = {tuple(order)}"))
         self.shared = [self.shared_array() for _ in range(self.choose((3, 1), (1, 2)))]
+        if any(shared.array.is_global for shared in self.shared):
+            self.sites = max(self.sites, 1)  # or nothing would be handed over
         statements = self.start_sharing(scope)
         statements += self.group_block(scope, uniform, self.choose((4, 1), (3, 2), (1, 3)))
         return statements + self.block(scope, self.random.randint(0, 1))

@@ -110,19 +110,19 @@ class GroupStatements(SharedStatements):
     def barrier(self, scope, views=None):
         """With writes before it and reads behind it, so that it matters."""
         statements = []
-        for view in self.affordable(scope.views, spare=2):
+        for view in self.affordable(scope.views, spare=3):
             if view.commuting:
                 statements += self.tally(scope, view)
             elif view.writable and view.atomic and self.chance(0.6):
                 statements += self.own_atomic(scope, view)
-            elif view.writable and self.chance(0.7):
+            elif view.writable and self.chance(0.9):
                 statements += (self.update if self.chance(0.4) else self.store)(scope, view)
         statements += [stmt("hg.barrier()"), stmt("turn += 1")]
         if views is None:
             views = [view for shared in self.shared for view in self.view(shared)]
         self.adopt(scope, views)
-        for view in self.affordable(views, spare=2):
-            if not view.commuting and self.chance(0.75):
+        for view in self.affordable(views, spare=3):
+            if not view.commuting and self.chance(0.9):
                 statements += self.keep(scope, self.element(view, scope, 1))
         return statements
 

@@ -1,6 +1,5 @@
 """The quick form. A failure prints a shrunk kernel with its launch."""
 
-import dataclasses
 import functools
 import re
 
@@ -53,9 +52,9 @@ def test_the_verilog_agrees_with_plain_python(seed, always):
 
 def test_the_oracle_refuses_a_kernel_that_has_lost_its_barriers():
     def races(case):
-        body = tuple(statement for statement in case.body if statement.template != "hg.barrier()")
+        vars(case)["source"] = case.source.replace("hg.barrier()", "pass")
         try:
-            expected_results(dataclasses.replace(case, body=body))
+            expected_results(case)
         except Invalid as error:
             return "race" in str(error)
         return False
