@@ -21,6 +21,7 @@ from hlsgen.names import ascii_name, claim
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.plan import Plan, Stage
 
+_MOST_READERS = 3  # Yosys's time and memory grow exponentially with the read ports of one RAM
 SETUP = -1  # the stage of the values that are fixed for a launch
 # "free": the stage's registers load. "fire": its token leaves. "write": a RAM_WRITE has the port.
 Control = tuple[Literal["free", "fire", "write"], int | Op]
@@ -55,7 +56,7 @@ class Datapath(ABC):
         self.m, self.plan, self.stages, self._is_lane = m, plan, stages, is_lane
         self._signals: dict[tuple[Value, int], Signal] = {}
         self._states: dict[t.State, Signal] = {}
-        self._rams: dict[t.Ram, memory.Memory] = {}
+        self._rams: dict[t.Ram, list[memory.Memory]] = defaultdict(list)
         self._ram_names: set[str] = set()
         self._read_ports: dict[Op, Any] = {}
         self._writes: dict[t.Ram, list[tuple[Wire, Wire, Wire]]] = defaultdict(list)
@@ -111,7 +112,6 @@ class Datapath(ABC):
             if is_lane_op(self.plan, op) == self._is_lane:
                 self.build_op(op, k)
         for ram, writes in self._writes.items():
-            port = self._ram(ram).write_port()
             enable, row, data = writes[0]
             for links, (other, other_row, other_data) in enumerate(writes[1:], start=1):
                 enable, row, data = (
@@ -119,7 +119,9 @@ class Datapath(ABC):
                     shallow(self.m, Mux(other, other_row, row), links),
                     shallow(self.m, Mux(other, other_data, data), links),
                 )
-            self.m.d.comb += [port.en.eq(enable), port.addr.eq(row), port.data.eq(data)]
+            for replica in self._rams[ram] or [self._replica(ram)]:
+                port = replica.write_port()
+                self.m.d.comb += [port.en.eq(enable), port.addr.eq(row), port.data.eq(data)]
         in_ram: set[tuple[Value, int]] = set()
         for k, stage in enumerate(self.stages):
             for line in stage.lines:
@@ -188,7 +190,7 @@ class Datapath(ABC):
         elif code is t.MATCH:
             self._match(op, stage, *args)
         elif code is t.RAM_ADDRESS:
-            self._read_ports[op] = port = self._ram(op.attr).read_port()
+            self._read_ports[op] = port = self._replica(op.attr).read_port()
             m.d.comb += [port.addr.eq(args[0]), port.en.eq(self.control(("free", stage + 1)))]
         elif code is t.RAM_DATA:
             self.define(op.result, stage, self._read_ports[op.attr].data)
@@ -211,11 +213,13 @@ class Datapath(ABC):
         )
         return self._memory(array.name, array.element.bits, depth, raw, **attrs)
 
-    def _ram(self, ram: t.Ram) -> memory.Memory:
-        if ram not in self._rams:
+    def _replica(self, ram: t.Ram) -> memory.Memory:
+        """A copy of the RAM that has room for one more reader."""
+        replicas = self._rams[ram]
+        if not replicas or len(replicas[-1].read_ports) == _MOST_READERS:
             # The schedule never uses a word that is read as it is written.
-            self._rams[ram] = self._array(ram.array, ram.depth, no_rw_check="1")
-        return self._rams[ram]
+            replicas.append(self._array(ram.array, ram.depth, no_rw_check="1"))
+        return replicas[-1]
 
     def _match(
         self, op: Op, stage: int, probe: Wire, index: Wire, forget: Wire, counts: Wire

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -59,5 +60,12 @@ def generate(plan: Plan) -> str:
             lanes[id(stages)] = make(), f"{name}__{'lane' if stages is plan.main else 'unit_lane'}"
         return lanes[id(stages)]
 
-    text = convert(Top(plan, library), name)
-    return text + "".join(convert(lane, module) for lane, module in lanes.values())
+    # Amaranth's objects all live to the end, and looking for garbage takes a quarter of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        text = convert(Top(plan, library), name)
+        return text + "".join(convert(lane, module) for lane, module in lanes.values())
+    finally:
+        if collecting:
+            gc.enable()

@@ -155,6 +155,20 @@ def test_order_within_one_work_item(simd):
     check(swap, ints((30, 2)), ints((30, 4), 0, 2), zeros(30), global_size=30, simd=simd, stall=0.2)
 
 
+def test_every_reader_of_an_on_chip_array_sees_its_stores():
+    def taps(x: Global[i32], out: Global[i32]):
+        table = hg.local_array(i32, 32)
+        for k in range(32):
+            table[k] = x[k]
+        for i in range(24):
+            total = 0
+            for k in hg.unroll(range(8)):
+                total += table[i + k] << k
+            out[i] = total
+
+    check(taps, ints(32), zeros(24), bus_width=32)
+
+
 def test_an_array_cleared_between_rows_forgets_its_last_updates():
     def modes(x: Global[i32], out: Global[i32]):
         counts = hg.local_array(i32, 4)

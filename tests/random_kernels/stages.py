@@ -1,6 +1,5 @@
 """Runs a case on one stage of the compiler, and compares it with the oracle."""
 
-import gc
 import importlib
 import re
 import runpy
@@ -56,13 +55,7 @@ def _design(kernel, case):
     key = repr((case.source, case.options))
     if key not in _last_design:
         _last_design.clear()
-        gc.disable()  # it would take a quarter of Amaranth's time
-        try:
-            design = hg.compile(kernel, **case.options)
-            assert design.verilog
-            _last_design[key] = design
-        finally:
-            gc.enable()
+        _last_design[key] = hg.compile(kernel, **case.options)
     return _last_design[key]
 
 
