@@ -189,3 +189,12 @@ def test_max_local_size_limits_only_open_sizes_with_a_barrier():
 def test_a_task_takes_no_sizes(name):
     with refused(f"task.*`{name}`"):
         checked(scalars, True, 0, 0, 0.0, **{name: 1})
+
+
+def test_an_argument_passed_by_name_is_told_from_an_option():
+    @hg.task
+    def fill(out: hg.Global[hg.i32], value: hg.i32):
+        out[0] = value
+
+    with pytest.raises(hg.LaunchError, match="`value` by position"):
+        hg.emulate(fill, np.zeros(1, np.int32), value=3)

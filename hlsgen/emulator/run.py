@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,6 +38,10 @@ def emulate(
             f"`emulate` needs a kernel, not a {type(kernel).__name__}: "
             "decorate the function with `@hlsgen.kernel` or `@hlsgen.task`"
         )
+    fields = {field.name for field in dataclasses.fields(Options)}
+    for param in kernel.program.params:
+        if param.name in options and param.name not in fields:
+            raise LaunchError(f"pass the argument `{param.name}` by position, not by name")
     chosen = kernel.options.override(**options)
     launch = check_launch(kernel.program, chosen, args, global_size, local_size)
     run_program(kernel.program, chosen, launch)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hlsgen.ir import Const, Op, Opcode, Program, Type, Value, const
 from hlsgen.ir import opcodes as oc
@@ -12,8 +12,12 @@ from hlsgen.passes.recurrences import CycleAware
 ASSOCIATIVE = (oc.ADD, oc.AND, oc.OR, oc.XOR, oc.MIN, oc.MAX)
 
 
-def balance_trees(program: Program) -> Program:
-    return _Balancer(program).run()
+def _is_associative(op: Op) -> bool:
+    return op.code in ASSOCIATIVE and op.result.type.is_integer
+
+
+def balance_trees(program: Program, may_reorder: Callable[[Op], bool] = _is_associative) -> Program:
+    return _Balancer(program, may_reorder).run()
 
 
 def straighten_updates(program: Program) -> Program:
@@ -55,14 +59,14 @@ class _Straightener(CycleAware):
 
 
 class _Balancer(CycleAware):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, may_reorder: Callable[[Op], bool]) -> None:
         super().__init__(program)
         self._height: dict[Value, int] = {}
         # Results that only feed the same operation; the root of their chain rebuilds them.
         self._interior = {
             arg
             for op in program.body.walk()
-            if op.code in ASSOCIATIVE and op.result.type.is_integer
+            if may_reorder(op)
             for arg in op.args
             if self.uses[arg] == 1 and self.facts.operands(arg, op.code)
         }

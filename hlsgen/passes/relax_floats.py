@@ -16,7 +16,7 @@ from hlsgen.arith.formats import Format
 from hlsgen.ir import FALSE, TRUE, Op, Program, Type, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.options import Options
-from hlsgen.passes.balance_trees import _Balancer
+from hlsgen.passes.balance_trees import balance_trees
 from hlsgen.passes.drop_dead_code import drop_dead_code
 from hlsgen.passes.expand_floats import RoutineCaller
 from hlsgen.passes.float_sums import FloatSums
@@ -28,19 +28,11 @@ _REORDERED = (oc.ADD, oc.MUL, oc.MIN, oc.MAX)
 def relax_floats(program: Program, options: Options) -> Program:
     if not options.fp_relaxed:
         return program
-    return _FloatBalancer(drop_dead_code(_SumRewriter(program).run())).run()
+    return balance_trees(drop_dead_code(_SumRewriter(program).run()), _may_reorder)
 
 
-class _FloatBalancer(_Balancer):
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self._interior = {
-            arg
-            for op in program.body.walk()
-            if op.code in _REORDERED and op.result.type.is_float
-            for arg in op.args
-            if self.uses[arg] == 1 and self.facts.operands(arg, op.code)
-        }
+def _may_reorder(op: Op) -> bool:
+    return op.code in _REORDERED and op.result.type.is_float
 
 
 @dataclass(frozen=True)

@@ -63,5 +63,5 @@ def summarize(loop: Op, stages: list[Stage], interleaves: str, strict_sum: bool)
         )
     ii, reason = max(limits, key=lambda limit: limit[0])
     if strict_sum and (ii > 1 or notes):
-        notes.append("`fp_relaxed=True` would let the sum take a term every cycle")
+        notes.append("`fp_relaxed=True` would make the sum quicker")
     return LoopSummary(loop.span.line, ii, "; ".join(filter(None, [reason, *dict.fromkeys(notes)])))
