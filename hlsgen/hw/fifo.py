@@ -91,14 +91,16 @@ class Fifo(wiring.Component):
         if self._width:
             # A word that is read as it is written is never used, so synthesis need not guard it.
             attrs = {"no_rw_check": "1"} | ({"ram_style": "block"} if deep else {})
-            ram = memory.Memory(shape=self._width, depth=1 << bits, init=[], attrs=attrs)
+            ram: memory.Memory = memory.Memory(
+                shape=self._width, depth=1 << bits, init=[], attrs=attrs
+            )
             m.submodules.ram = ram
             writer, reader = ram.write_port(), ram.read_port()
             # The free slot is written whatever `i.valid` says, which keeps that late signal away.
             m.d.comb += [writer.addr.eq(write_at), writer.data.eq(self.i.payload)]
             m.d.comb += [writer.en.eq(room), reader.addr.eq(read_at), reader.en.eq(fetch)]
             if not deep:
-                return reader.data
+                return Value.cast(reader.data)
             with m.If(advance):
                 m.d.sync += head.eq(reader.data)
         return head

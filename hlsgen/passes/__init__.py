@@ -33,7 +33,7 @@ def prepare(program: Program, options: Options) -> Program:
         program,
         partial(mask_branches, options=options),
         unroll_loops,
-        split_arrays,
+        partial(split_arrays, simd=options.simd),
         drop_dead_code,
         reuse_accesses,
         *[promote_elements, reuse_accesses] * _loop_depth(program.body),

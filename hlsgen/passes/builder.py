@@ -65,7 +65,7 @@ class Builder:
     def _define(self, values: Iterable[Value], depth: int) -> None:
         for value in values:
             self._depth[value] = depth
-            self._age[value] = len(self._age)
+            self._age.setdefault(value, len(self._age))
 
     def emit(
         self,

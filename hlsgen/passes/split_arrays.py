@@ -1,4 +1,4 @@
-"""Splits on-chip arrays along the dimensions that only constants index.
+"""Splits an on-chip array along the dimensions that its loads index with constants.
 
 An array that splits along all of them becomes plain values. `fill=` on any other becomes a loop.
 """
@@ -11,16 +11,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hlsgen.ir import I32, TRUE, Array, Const, Op, Program, Space, Value, const
+from hlsgen.ir import I32, I64, TRUE, Array, Const, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, indices_of
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
 Part = tuple[Array, tuple[int, ...]]  # an array, and its constant indices
+_LEAST_PARTS, _MOST_PARTS = 4, 64  # along a dimension that a store indexes at run time
 
 
-def split_arrays(program: Program) -> Program:
-    return _Splitter(program).run()
+def split_arrays(program: Program, simd: int) -> Program:
+    return _Splitter(program, simd).run()
 
 
 def is_own(array: Array, program: Program) -> bool:
@@ -28,35 +29,59 @@ def is_own(array: Array, program: Program) -> bool:
     return array.space is Space.PRIVATE or (array.space is Space.LOCAL and program.is_task)
 
 
+def _constant_in(accesses: list[Op], dimension: int) -> bool:
+    return all(isinstance(indices_of(op)[dimension], Const) for op in accesses)
+
+
+def _splits_along(accesses: list[Op], dimension: int, own: bool) -> bool:
+    """A store with a run-time index there goes to each part, under a mask."""
+    loads = [op for op in accesses if op.code is oc.LOAD]
+    places = len({indices_of(op)[dimension] for op in loads})
+    saves_copies = _constant_in(loads, dimension) and _LEAST_PARTS <= places <= _MOST_PARTS
+    return saves_copies or (own and _constant_in(accesses, dimension))
+
+
 class _Splitter(Rewriter):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, simd: int) -> None:
         super().__init__(program)
         accesses: dict[Array, list[Op]] = defaultdict(list)
         for op in program.body.walk():
-            if op.code in ACCESSES and is_own(array_of(op), program):
+            if op.code in ACCESSES and array_of(op).space in (Space.LOCAL, Space.PRIVATE):
                 accesses[array_of(op)].append(op)
-        accesses = {
-            array: ops
-            for array, ops in accesses.items()
-            if all(op.code is not oc.ATOMIC for op in ops)
-        }
-        self._fixed = {
-            array: [
-                all(isinstance(index, Const) for index in column)
-                for column in zip(*map(indices_of, ops), strict=True)
-            ]
-            for array, ops in accesses.items()
-        }
-        self._parts = {
-            array: {part: self._memory(part) for part in dict.fromkeys(map(self._part, ops))}
-            for array, ops in accesses.items()
-        }
+        self._fixed: dict[Array, list[bool]] = {}
+        self._parts: dict[Array, dict[Part, Array | None]] = {}
+        for array, ops in accesses.items():
+            own = is_own(array, program)
+            fixed = [_splits_along(ops, d, own) for d in range(len(indices_of(ops[0])))]
+            # An array that work-items share stays in RAM, and lanes have their own way to split it.
+            can_share = simd == 1 and any(fixed) and not all(fixed)
+            if (own or can_share) and all(op.code is not oc.ATOMIC for op in ops):
+                self._fixed[array] = fixed
+                parts = dict.fromkeys(self._part(op) for op in ops if op.code is oc.LOAD)
+                self._parts[array] = {part: self._memory(part) for part in parts}
         self._registers: dict[Part, Value] = {}
 
     def _part(self, access: Op) -> Part:
         array = array_of(access)
         indices = itertools.compress(indices_of(access), self._fixed[array])
         return array, tuple(index.raw for index in indices if isinstance(index, Const))
+
+    def _reached(self, op: Op) -> list[Part]:
+        """The parts that an access or an ALLOCATE may touch."""
+        parts = self._parts[op.attr]
+        if op.code is oc.ALLOCATE:
+            return list(parts)
+        indices = list(itertools.compress(indices_of(op), self._fixed[op.attr]))
+        if all(isinstance(index, Const) for index in indices):
+            return [part for part in [self._part(op)] if part in parts]
+        return [
+            part
+            for part in parts
+            if all(
+                not isinstance(x, Const) or x.raw == at
+                for x, at in zip(indices, part[1], strict=True)
+            )
+        ]
 
     def _memory(self, part: Part) -> Array | None:
         array = part[0]
@@ -74,12 +99,23 @@ class _Splitter(Rewriter):
     def visit(self, op: Op) -> Sequence[Value]:
         if op.code in LOOPS:
             return self._carry_registers(op)
-        if op.code is oc.ALLOCATE and is_own(op.attr, self.program):
+        if op.code is oc.ALLOCATE and (op.attr in self._parts or is_own(op.attr, self.program)):
             self._allocate(op)
             return ()
         if op.code not in (oc.LOAD, oc.STORE) or op.attr not in self._parts:
             return super().visit(op)
-        part = self._part(op)
+        results: Sequence[Value] = ()
+        for part in self._reached(op):
+            with self.masked(self._selects(op, part)):
+                results = self._access(op, part)
+        return results
+
+    def _selects(self, access: Op, part: Part) -> Value:
+        b, indices = self.b, itertools.compress(indices_of(access), self._fixed[part[0]])
+        wide = (b.cast(self.new(index), I64 if index.type.bits > 32 else I32) for index in indices)
+        return b.all(*(b.apply(oc.EQ, x, at) for x, at in zip(wide, part[1], strict=True)))
+
+    def _access(self, op: Op, part: Part) -> Sequence[Value]:
         if memory := self._parts[op.attr][part]:
             kept = itertools.chain((not fixed for fixed in self._fixed[op.attr]), (True,))
             return super().visit(
@@ -113,8 +149,7 @@ class _Splitter(Rewriter):
         for inner in op.regions[0].walk():
             if inner.code in (oc.STORE, oc.ALLOCATE) and inner.attr in self._parts:
                 memories = self._parts[inner.attr]
-                parts = [self._part(inner)] if inner.code is oc.STORE else memories
-                changed.update((part, None) for part in parts if not memories[part])
+                changed.update((part, None) for part in self._reached(inner) if not memories[part])
         loop = Loop(op)
         initial = self.news(loop.initial) + [self._read(part) for part in changed]
         with self.loop(op, self.news(loop.range), initial) as new:

@@ -47,6 +47,7 @@ class Accesses:
 
     def begin_kernel(self) -> None:
         b = self._b
+        turns: dict[tuple[bool, int], Value] = {}
         for op in self._ops:
             array = (
                 op.attr if op.code in (oc.LOAD, oc.STORE) else op.code is oc.ATOMIC and op.attr[0]
@@ -56,7 +57,10 @@ class Accesses:
                 rows = _power_of_two(math.prod(array.shape))
                 rows = max(rows // b.simd, 1) if shared and array not in self.atomic else rows
                 count = 1 if self._program.is_task else self._copy_count(array, rows, shared)
-                turn = b.tally(f"{array.name}_copy", self._dispatch.group_last if shared else TRUE)
+                if (shared, count) not in turns:
+                    counted = self._dispatch.group_last if shared else TRUE
+                    turns[shared, count] = b.tally(f"{array.name}_copy", counted)
+                turn = turns[shared, count]
                 self.copies[array] = Copies(count, rows, b.apply(oc.AND, turn, count - 1))
 
     def _copy_count(self, array: Array, rows: int, shared: bool) -> int:

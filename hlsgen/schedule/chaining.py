@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
 
-from hlsgen.ir import TRUE, Op, Value
+from hlsgen.ir import TRUE, Op, Space, Value
+from hlsgen.ir import opcodes as oc
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.placement import END, Problem
@@ -42,6 +43,11 @@ def limit_chains(
             ):
                 problem.require(start, op, 1)
                 del chain[start]
+        if op.code is oc.MUL:
+            # Block RAMs and multipliers lie far apart, so each has a register beside it.
+            for ram in (start for leader in leaders[op] for start in chains[leader]):
+                if ram.code is t.RAM_DATA and ram.attr.attr.array.space is Space.LOCAL:
+                    problem.require(ram, op, 2)
         # A gate's results come from registers, however early it needs its operands.
         chains[op] = (
             {} if op.code in (t.TAKE, t.DEPART) else chain | {op: delay} if delay else chain

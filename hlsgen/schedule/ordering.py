@@ -124,20 +124,22 @@ class Ordering:
 
     def close_kernel(self) -> None:
         depth = len(self._b.frames)
+        # Arrays with as many copies share a gate.
+        sharing: dict[tuple[Space, int], list[Site]] = defaultdict(list)
         for array, sites in self._sites.items():
             if array in self._loops.written and array.space is not Space.PRIVATE and len(sites) > 1:
                 self._order_by_barriers(sites)
-            copies = self._accesses.copies.get(array)
-            if not copies or copies.count == 1:
-                continue
+            if (copies := self._accesses.copies.get(array)) and copies.count > 1:
+                sharing[array.space, copies.count] += sites
+        for (space, count), sites in sharing.items():
             users = [lifted(site.issue, site.path, depth) for site in sites]
             finishes = [lifted(site.completion(), site.path, depth) for site in sites]
-            if array.space is Space.LOCAL:
-                self._b.limit(copies.count - 1, users, finishes, mask=self._dispatch.group_last)
+            if space is Space.LOCAL:
+                self._b.limit(count - 1, users, finishes, mask=self._dispatch.group_last)
             elif self._barriers:
-                self.reserve_for_groups(users, finishes, copies.count)
+                self.reserve_for_groups(users, finishes, count)
             else:
-                self._b.limit(copies.count - 1, users, finishes)
+                self._b.limit(count - 1, users, finishes)
 
     def _order_by_barriers(self, sites: list[Site]) -> None:
         for site in sites:

@@ -169,6 +169,25 @@ def test_every_reader_of_an_on_chip_array_sees_its_stores():
     check(taps, ints(32), zeros(24), bus_width=32)
 
 
+def test_an_array_splits_along_the_constant_indices_of_its_loads():
+    def weigh(x: Global[i32], out: Global[i32]):
+        weights, rows = hg.private_array(i32, 5), hg.local_array(i32, (3, 4))
+        for k in range(12):
+            weights[k % 5] = x[k]
+            rows[k // 4, k % 4] = x[k + 1]
+        for i in range(9):
+            total = 0
+            for k in hg.unroll(range(4)):
+                total += weights[k] ^ rows[i % 3, k] << k
+            rows[i % 3, total & 3] = i
+            out[i] = total
+
+    design, _ = check(weigh, ints(13), zeros(9), bus_width=32)
+    assert [note.split("`")[1] for note in design.report.memories] == [
+        f"rows[{k}]" for k in range(4)
+    ]
+
+
 def test_an_array_cleared_between_rows_forgets_its_last_updates():
     def modes(x: Global[i32], out: Global[i32]):
         counts = hg.local_array(i32, 4)
