@@ -1,13 +1,14 @@
 """Measures a family's delay model: `python -m benchmarks.delays ecp5`.
 
 Each probe is one operation between registers, placed and routed alone. Differences between probes
-give the fields of `Family`, printed beside the values that the scheduler uses. A new family needs
+give the fields of `Family`, printed beside what the scheduler allows in a crowded chip. A new family needs
 its entry in `hlsgen/synth/chips.py`, and its LUT below.
 """
 
 from __future__ import annotations
 
 import argparse
+import math
 
 from hlsgen.schedule.delays import FAMILIES
 from hlsgen.synth import synthesize
@@ -83,9 +84,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.delays", description=__doc__)
     parser.add_argument("target", choices=CHIPS)
     target = parser.parse_args().target
+    family = FAMILIES.get(target)
     print(f"{'ns':12}{'measured':>10}{'in use':>10}")
     for field, measured in fit(target).items():
-        print(f"{field:12}{measured:10.2f}{getattr(FAMILIES.get(target), field, 0):10.2f}")
+        used = getattr(family, field) * family.crowding if family else math.nan
+        print(f"{field:12}{measured:10.2f}{used:10.2f}")
 
 
 if __name__ == "__main__":

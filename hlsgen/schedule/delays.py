@@ -25,9 +25,10 @@ class Family:
     crowding: float  # how much slower a real design is than a lone operator
 
 
+# `python -m benchmarks.delays TARGET` measures these. Each is used times `crowding`.
 FAMILIES = {
     "ecp5": Family(0.9, 0.85, 1.2, 0.05, 5.2, 5.4, 1.8, 1.22),
-    "ice40": Family(4.0, 3.0, 3.0, 0.27, math.inf, 4.5, 4.0, 1.1),
+    "ice40": Family(4.0, 3.0, 3.0, 0.32, math.inf, 4.5, 4.0, 1.1),
 }
 
 
