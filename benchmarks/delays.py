@@ -1,8 +1,8 @@
 """Measures a family's delay model: `python -m benchmarks.delays ecp5`.
 
 Each probe is one operation between registers, placed and routed alone. Differences between probes
-give the fields of `Family`, printed beside what the scheduler allows in a crowded chip. A new family needs
-its entry in `hlsgen/synth/chips.py`, and its LUT below.
+give the fields of `Family`, printed beside what the scheduler allows in a crowded chip. A new
+family needs its entry in `hlsgen/synth/chips.py`, and its LUT below.
 """
 
 from __future__ import annotations

@@ -10,9 +10,6 @@ from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.placement import END, Problem
 
-# Outside a recurrence one more stage costs only registers, so some of the cycle is left to routing.
-_FEED_FORWARD = 0.87
-
 
 def limit_chains(
     problem: Problem,
@@ -25,7 +22,7 @@ def limit_chains(
     source = {result: op for op in operands for result in op.results}
     leaders = {op: [source[x] for x in values if x in source] for op, values in operands.items()}
     recurrent = _between_take_and_put(leaders)
-    roomy = delays.budget * _FEED_FORWARD
+    roomy = delays.budget * (1 - delays.slack)
     # For each operation: those that may share its cycle, and the delay from their inputs.
     chains: dict[Op, dict[Op, float]] = {}
     for op in operands:

@@ -44,6 +44,8 @@ class Delays:
         self.family = family = FAMILIES[options.target]
         self._facts, self._bits, self._fixed = facts, bits or facts.bits, fixed
         self._simd = options.simd
+        # Outside a recurrence a stage costs only registers, so this part of it is left to routing.
+        self.slack = 0.13
         self.budget = max(1000 / options.clock / family.crowding - family.register, family.lut)
 
     def __call__(self, op: Op) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from hlsgen.errors import CompileError
-from hlsgen.ir import Array, Program, Region, Space
+from hlsgen.ir import Array, Program, Region, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.printer import format_program
 from hlsgen.names import module_name
@@ -27,6 +27,8 @@ from hlsgen.schedule.setup import settle, take_setup
 from hlsgen.schedule.staging import Stager
 from hlsgen.schedule.stalls import add_skid_buffers, drop_idle_channels
 from hlsgen.schedule.widths import find_widths
+
+_LARGE = 2500  # operations, in all lanes, beyond which wires are longer
 
 
 def make_plan(program: Program, options: Options) -> Plan:
@@ -55,12 +57,16 @@ def make_plan(program: Program, options: Options) -> Plan:
         options, b.facts, lambda x: widths[x].bits if x in widths else b.facts.bits(x), constant
     )
     fixed = {op.result for op in setup} | constant.keys()
-    stager = Stager(
-        body, edges, fixed, widths, lambda x: options.simd if x in b.varying else 1, delays
-    )
+
+    def lanes(value: Value) -> int:
+        return options.simd if value in b.varying else 1
+
+    if sum(lanes(x) for op in body.walk() for x in op.results) > _LARGE:
+        delays.slack *= 2
+    stager = Stager(body, edges, fixed, widths, lanes, delays)
     main, _ = stager.cut(body, {})
     for stages in (main, stager.unit):
-        add_skid_buffers(stages)
+        add_skid_buffers(stages, lambda x: widths[x].stored * lanes(x))
         drop_idle_channels(stages)
         add_delay_lines(stages, widths)
 

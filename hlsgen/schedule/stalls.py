@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 
-from hlsgen.ir import Const, Op
+from hlsgen.ir import Const, Op, Value
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.plan import Stage
 
 _MOST_GATES = 7  # in one segment: two levels of LUTs decide whether it moves
+_MOST_BITS = 5000  # that a gate may stall: more span the chip, and need a register to stall them
 SKID = 2
 
 
@@ -41,8 +43,8 @@ def drop_idle_channels(stages: list[Stage]) -> None:
         ]
 
 
-def add_skid_buffers(stages: list[Stage]) -> None:
-    """Starts a new segment where one has too many gates, and before a loop that follows another."""
+def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int]) -> None:
+    """Starts a new segment where the stall logic would be slow, and between two loops."""
     gates = [sum(op.code in t.GATES for op in stage.ops) + bool(stage.head) for stage in stages]
     rigid = {
         k
@@ -59,11 +61,14 @@ def add_skid_buffers(stages: list[Stage]) -> None:
             and last - first <= op.args[0].raw
         ):
             rigid.update(range(first + 1, last + 1))
+    stalled = [0]  # for each stage, the register bits before it in its segment
+    for stage, following in itertools.pairwise(stages):
+        stalled.append(0 if following.is_decoupled else stalled[-1] + sum(map(bits, stage.inputs)))
     count, before_head = 0, False
     for k in reversed(range(1, len(stages))):
         count += gates[k]
         before_head |= bool(stages[k].head)
-        crowded = count and count + gates[k - 1] > _MOST_GATES
+        crowded = count and (count + gates[k - 1] > _MOST_GATES or stalled[k] > _MOST_BITS)
         if (
             k not in rigid
             and not stages[k].is_decoupled

@@ -204,7 +204,10 @@ def processes(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["verilator", "icarus"])
-def test_ctrl_c_leaves_no_process_no_file_and_no_change(design, name, processes):
+def test_ctrl_c_leaves_no_process_no_file_and_no_change(design, name, processes, request):
+    # A shell's background job starts with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     a, out = grid(500, 500)
     add_five(design, *grid(), device=hg.Simulator(name))
     interrupt = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
