@@ -27,15 +27,19 @@ def spans(stages: list[Stage]) -> Iterator[tuple[Op, int, int]]:
             yield op, first, where[t.PUT if code is t.TAKE else t.RELEASE, shared][1]
 
 
-def drop_idle_channels(stages: list[Stage]) -> None:
-    """A channel that allows as many tokens as it has stages never holds one up."""
-    idle = {
-        op.attr
-        for op, first, last in spans(stages)
-        if op.code is t.ACQUIRE
+def _is_idle(op: Op, later: list[Stage]) -> bool:
+    """A channel that allows as many tokens as it has later stages never holds one up."""
+    return (
+        op.code is t.ACQUIRE
         and isinstance(op.args[0], Const)
-        and last - first <= op.args[0].raw
-        and not any(stage.is_decoupled for stage in stages[first + 1 : last + 1])
+        and len(later) <= op.args[0].raw
+        and not any(stage.is_decoupled for stage in later)
+    )
+
+
+def drop_idle_channels(stages: list[Stage]) -> None:
+    idle = {
+        op.attr for op, first, last in spans(stages) if _is_idle(op, stages[first + 1 : last + 1])
     }
     for stage in stages:
         stage.ops = [
@@ -55,11 +59,7 @@ def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int]) -> None:
         gates[first] += op.code is t.TAKE and last > first
         gates[first] += 2 * (op.code is t.ACQUIRE and not isinstance(op.args[0], Const))
         # A channel that needs no hardware would need it after a cut.
-        if (
-            op.code is t.ACQUIRE
-            and isinstance(op.args[0], Const)
-            and last - first <= op.args[0].raw
-        ):
+        if _is_idle(op, stages[first + 1 : last + 1]):
             rigid.update(range(first + 1, last + 1))
     stalled = [0]  # for each stage, the register bits before it in its segment
     for stage, following in itertools.pairwise(stages):
