@@ -20,6 +20,7 @@ from hlsgen.schedule.placement import END, START, Problem
 from hlsgen.schedule.plan import Circuit, Stage
 from hlsgen.schedule.widths import Width
 
+_FEW_RAMS = 8
 Live = dict[Value, None]  # a set that keeps its order
 
 
@@ -196,6 +197,7 @@ class Stager:
                 problem.require(op, START)
             if op.code in (t.REPEAT, t.RING):
                 problem.require(END, op)
+        self._isolate_writes(problem, ops)
         limit_chains(
             problem, {op: self._operands(op) for op in ops}, live, self._delays, self._contended
         )
@@ -212,6 +214,16 @@ class Stager:
                     self.unit, _ = self.cut(op.regions[0], {})
             stage.inputs = list(live)
         return stages, live
+
+    def _isolate_writes(self, problem: Problem, ops: list[Op]) -> None:
+        """Many RAMs span the chip, so their writes keep out of the stages of the gates around."""
+        writes = {op for op in ops if op.code is t.RAM_WRITE}
+        if len({op.attr for op in writes}) > _FEW_RAMS:
+            for op in filter(writes.__contains__, ops):
+                problem.require(START, op, 1)
+            for edge in self._edges_within(ops):
+                if edge.first in writes and edge.second.code is t.ARRIVE:
+                    problem.require(edge.first, edge.second, 1)
 
     def _waits_within(self, op: Op, ops: list[Op]) -> bool:
         return any(
