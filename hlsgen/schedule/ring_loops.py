@@ -38,7 +38,7 @@ def lower_ring(lowering: Lowering, op: Op) -> list[Value]:
     whole_groups = lowering.loops.styles[op].holds_barrier
     if whole_groups:
         barriers = sum(inner.code is oc.BARRIER for inner in loop.body.walk())
-        needed = (barriers + 3) * dispatch.group_tokens
+        needed = (barriers + 2) * dispatch.group_tokens
         ring = t.Ring(max(ring.slots, 1 << (needed - 1).bit_length()), dispatch.group_last)
     frame = Frame(
         Op(t.RING, [*initial, mask], [], op.span, ring), active, source=op, started=active
