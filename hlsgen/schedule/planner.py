@@ -29,6 +29,7 @@ from hlsgen.schedule.stalls import add_skid_buffers, drop_idle_channels
 from hlsgen.schedule.widths import find_widths
 
 _LARGE = 2500  # operations, in all lanes, beyond which wires are longer
+_FAST = 100  # MHz, beyond which wires take most of a cycle
 
 
 def make_plan(program: Program, options: Options) -> Plan:
@@ -61,12 +62,12 @@ def make_plan(program: Program, options: Options) -> Plan:
     def lanes(value: Value) -> int:
         return options.simd if value in b.varying else 1
 
-    if sum(lanes(x) for op in body.walk() for x in op.results) > _LARGE:
+    if sum(lanes(x) for op in body.walk() for x in op.results) > _LARGE or options.clock > _FAST:
         delays.slack *= 2
     stager = Stager(body, edges, fixed, widths, lanes, delays)
     main, _ = stager.cut(body, {})
     for stages in (main, stager.unit):
-        add_skid_buffers(stages, lambda x: widths[x].stored * lanes(x))
+        add_skid_buffers(stages, lambda x: widths[x].stored * lanes(x), options.clock)
         drop_idle_channels(stages)
         add_delay_lines(stages, widths)
 

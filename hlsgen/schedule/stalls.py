@@ -47,7 +47,7 @@ def drop_idle_channels(stages: list[Stage]) -> None:
         ]
 
 
-def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int]) -> None:
+def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int], clock_mhz: float) -> None:
     """Starts a new segment where the stall logic would be slow, and between two loops."""
     gates = [sum(op.code in t.GATES for op in stage.ops) + bool(stage.head) for stage in stages]
     rigid = {
@@ -61,6 +61,7 @@ def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int]) -> None:
         # A channel that needs no hardware would need it after a cut.
         if _is_idle(op, stages[first + 1 : last + 1]):
             rigid.update(range(first + 1, last + 1))
+    most_bits = _MOST_BITS if clock_mhz <= 100 else _MOST_BITS // 10
     stalled = [0]  # for each stage, the register bits before it in its segment
     for stage, following in itertools.pairwise(stages):
         stalled.append(0 if following.is_decoupled else stalled[-1] + sum(map(bits, stage.inputs)))
@@ -68,7 +69,7 @@ def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int]) -> None:
     for k in reversed(range(1, len(stages))):
         count += gates[k]
         before_head |= bool(stages[k].head)
-        crowded = count and (count + gates[k - 1] > _MOST_GATES or stalled[k] > _MOST_BITS)
+        crowded = count and (count + gates[k - 1] > _MOST_GATES or stalled[k] > most_bits)
         if (
             k not in rigid
             and not stages[k].is_decoupled
