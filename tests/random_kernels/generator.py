@@ -104,7 +104,12 @@ class _Generator(GroupStatements):
         body += self.across_lanes(scope) if scope.lanes else []
         body += self.observe(scope)
         parts = tuple(body), tuple(self.definitions), self.arguments
-        return Case(*parts, self.size, options, _memory(self.random), self.local_size)
+        memory = _memory(self.random)
+        if self.chance(0.05):
+            options["profile"] = True
+        if not self.may_fault and self.chance(0.25):
+            options["bounds_check"] = False
+        return Case(*parts, self.size, options, memory, self.local_size)
 
     def choose_sizes(self):
         self.size = self.choose((3, self.global_size(), "kernels"), (1.2, None, "tasks"))
