@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-PAGE = "tuning.md"
+PAGE = "docs/tuning.md"
 
 
 def figure(text, unit):
