@@ -13,11 +13,14 @@ import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import filelock
 import platformdirs
 
+from hlsgen.errors import ToolError
+from hlsgen.files import check_room
+
 _SEAL = "checksum"
-_UNUSED_SECONDS = 30 * 24 * 3600
+_DAY_SECONDS = 24 * 3600
+_UNUSED_SECONDS = 30 * _DAY_SECONDS
 
 
 def cache_folder() -> Path:
@@ -37,10 +40,33 @@ def cached(kind: str, inputs: Iterable[str], build: Callable[[Path], None]) -> P
         with contextlib.suppress(OSError):
             os.utime(entry)
         return entry
-    try:
+    with contextlib.suppress(OSError):
         return _fill(entry, build)
+    try:
+        return _fill(Path(_spare_cache().name, kind, key), build)
+    except OSError as error:
+        raise ToolError(
+            f"neither the cache {cache_folder()} nor the temporary folder {tempfile.tempdir} "
+            f"can be written: {error.strerror}; make room, or set HLSGEN_CACHE_DIR to another"
+        ) from error
+
+
+def tool_cache() -> dict[str, str]:
+    """The environment that gives tools a cache, as Yosys and nextpnr do not start without one."""
+    if _is_usable(platformdirs.user_cache_path()):
+        return {}
+    own = cache_folder() / "tools"
+    return {"XDG_CACHE_HOME": str(own) if _is_usable(own) else _spare_cache().name}
+
+
+@functools.cache
+def _is_usable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        check_room(folder)
     except OSError:
-        return _fill(Path(_spare_cache().name) / kind / key, build)
+        return False
+    return True
 
 
 @functools.cache
@@ -49,10 +75,13 @@ def _spare_cache() -> tempfile.TemporaryDirectory[str]:
 
 
 def _fill(entry: Path, build: Callable[[Path], None]) -> Path:
+    import filelock  # it brings in asyncio, which a cached build can do without
+
     entry.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(entry.with_suffix(".lock")):
         if not _is_sound(entry):
             _remove(entry)
+            check_room(entry.parent)
             entry.mkdir()
             try:
                 build(entry)
@@ -60,7 +89,8 @@ def _fill(entry: Path, build: Callable[[Path], None]) -> Path:
             except BaseException:
                 _remove(entry)
                 raise
-    _evict(entry.parent)
+    with contextlib.suppress(OSError):
+        _evict(entry.parent)
     return entry
 
 
@@ -87,6 +117,11 @@ def _remove(path: Path) -> None:
 
 
 def _evict(folder: Path) -> None:
+    """Once a day, so that a build does not take longer as the cache grows."""
+    stamp = folder / "swept"
+    if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < _DAY_SECONDS:
+        return
+    stamp.touch()
     oldest = time.time() - _UNUSED_SECONDS
     for entry in folder.glob("[0-9a-f]" * 32):
         with contextlib.suppress(OSError):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hlsgen import runtime, synth
+from hlsgen import files, runtime, synth
 from hlsgen.boards import BoardDescription
 from hlsgen.errors import CompileError, LaunchError
 from hlsgen.ir import queries
@@ -86,16 +87,14 @@ class Design:
         return Report(self.plan)
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Saves the Verilog, the register map and the C header. Returns their paths."""
-        files = {
-            Path(folder, f"{self.name}.v"): self.verilog,
-            Path(folder, f"{self.name}.json"): register_map.as_json(self.plan.interface),
-            Path(folder, f"{self.name}.h"): register_map.as_header(self.plan.interface),
-        }
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for path, text in files.items():
-            path.write_bytes(text.encode())
-        return list(files)
+        """Saves the Verilog, the register map and the C header, or none. Returns their paths."""
+        paths = [Path(folder, self.name + suffix) for suffix in (".v", ".json", ".h")]
+        for path in paths:
+            files.check_writable(path)
+        interface = self.plan.interface
+        texts = self.verilog, register_map.as_json(interface), register_map.as_header(interface)
+        files.save({path: text.encode() for path, text in zip(paths, texts, strict=True)})
+        return paths
 
     def run(
         self,
@@ -118,9 +117,7 @@ class Design:
         elif not isinstance(device, runtime.Device):
             raise LaunchError(f"`device` must be one such as `hlsgen.Simulator()`, not {device!r}")
         design = self._for_board(device.description) if isinstance(device, Board) else self
-        image = runtime.Image(
-            design.plan.interface, "" if isinstance(device, Board) else design.verilog
-        )
+        image = runtime.Image(design.plan.interface, lambda: design.verilog)
         result = runtime.run(device, image, launch, queries.written_arrays(program), max_cycles)
         if not self.options.profile:
             return Run(result.cycles)
@@ -150,6 +147,8 @@ class Design:
 
         For a board that gives a bitstream, which meets its clock. Otherwise it is the bare module.
         """
+        if isinstance(seed, bool) or not isinstance(seed, Integral):
+            raise CompileError(f"`seed` must be a whole number, not {seed!r}")
         if self.options.board:
             return synth.build_bitstream(self.plan.program, self.options, seed=seed)
         target, clock = self.options.family, self.options.clock

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from hlsgen.cache import tool_cache
 from hlsgen.errors import ToolError
 
 Command = Sequence[str | Path]
@@ -44,10 +45,12 @@ def started(
     name: str, command: Command, env: Mapping[str, str] | None = None, **options: Any
 ) -> Iterator[subprocess.Popen[str]]:
     """A running process, killed on exit with everything that it started."""
+    # Some tools are Python programs, which a user's `select.py` in the folder would break.
+    own = {"PATH": search_path(), "PYTHONSAFEPATH": "1"}
     try:
         process = subprocess.Popen(
             command,
-            env={**os.environ, "PATH": search_path(), **(env or {})},
+            env={**os.environ, **own, **tool_cache(), **(env or {})},
             encoding="utf-8",
             errors="replace",
             process_group=0,

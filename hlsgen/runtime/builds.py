@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hlsgen.cache import cached
 from hlsgen.errors import ToolError
+from hlsgen.files import check_room, scratch_folder
 from hlsgen.progress import progress
 from hlsgen.runtime import cosimulation
 from hlsgen.runtime.cosimulation import BENCH, TOP
@@ -29,6 +30,7 @@ _VERILATOR_FLAGS = (
 # The precompiled header is used only where these are all the same.
 _CXX_FLAGS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVERILATOR=1", "-DVL_TIME_CONTEXT")
 _RUNTIME = ("verilated", "verilated_dpi", "verilated_threads", "verilated_vcd_c", "verilated_vpi")
+_RUNTIME_BYTES = 100_000_000  # nearly all of it is the precompiled header
 
 
 def install_hint(simulator: str) -> str:
@@ -53,8 +55,8 @@ def simulation_command(simulator: str, image: Image, *, trace: bool) -> tuple[st
 
 @functools.cache
 def _recipe() -> str:
-    files = [Path(__file__), *sorted(path for path in BENCH.iterdir() if path.is_file())]
-    return "".join(path.read_text("utf-8") for path in files)
+    compiled = (path for path in BENCH.iterdir() if path.suffix in (".sv", ".svh", ".cpp", ".h"))
+    return "".join(path.read_text("utf-8") for path in (Path(__file__), *sorted(compiled)))
 
 
 def _defines(image: Image) -> list[str]:
@@ -67,20 +69,20 @@ def _cached_build(
     kind: str, image: Image, inputs: list[str], make: Callable[[Path], object]
 ) -> Path:
     """The file `simulation`, which `make` leaves in a folder of the sources."""
+    verilog = image.verilog()
 
     def build(entry: Path) -> None:
         with (
             progress(f"building the simulation of {image.interface.name}"),
-            tempfile.TemporaryDirectory(prefix="hlsgen-") as scratch,
+            scratch_folder() as folder,
         ):
-            folder = Path(scratch)
             for source in BENCH.glob("*.sv*"):
                 shutil.copyfile(source, folder / source.name)
-            (folder / "design.v").write_text(image.verilog, "utf-8")
+            (folder / "design.v").write_text(verilog, "utf-8")
             make(folder)
-            shutil.move(folder / "simulation", entry)
+            shutil.copy(folder / "simulation", entry)
 
-    return cached(kind, [image.verilog, *_defines(image), _recipe(), *inputs], build) / "simulation"
+    return cached(kind, [verilog, *_defines(image), _recipe(), *inputs], build) / "simulation"
 
 
 def _icarus_build(image: Image) -> Path:
@@ -134,17 +136,26 @@ def _one_unit(files: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _ask(verilator: Path, *arguments: str) -> str:
+    """Its answer is cached, as it starts Perl, which takes longer than a short run."""
+
+    def build(entry: Path) -> None:
+        (entry / "answer").write_text(run_tool("Verilator", [verilator, *arguments]), "utf-8")
+
+    inputs = [fingerprint(verilator), os.environ.get("VERILATOR_ROOT", ""), *arguments]
+    return (cached("verilator-setup", inputs, build) / "answer").read_text("utf-8")
+
+
 @functools.cache
 def _compiler(verilator: Path) -> tuple[str, ...]:
     """The C++ compiler that Verilator was set up with, and its flags."""
-    version = run_tool("Verilator", [verilator, "--version"]).split()[1]
+    version = _ask(verilator, "--version").split()[1]
     if version < OLDEST_VERILATOR:
         raise ToolError(
             f"Verilator {version} is too old for cocotb, which needs {OLDEST_VERILATOR}; "
             f"get a newer one with `{install_hint('verilator')}`"
         )
-    root = run_tool("Verilator", [verilator, "--getenv", "VERILATOR_ROOT"]).strip()
-    include = Path(root, "include")
+    include = Path(_ask(verilator, "--getenv", "VERILATOR_ROOT").strip(), "include")
     configured = re.findall(r"^CXX = (\S+)$", (include / "verilated.mk").read_text("utf-8"), re.M)
     compiler = next(filter(None, map(find_tool, [*configured, "c++", "g++", "clang++"])), None)
     if not compiler:
@@ -172,7 +183,12 @@ def _verilator_runtime(verilator: Path) -> Path:
         (entry / "runtime.cpp").write_text(source, "utf-8")
         (entry / "precompiled.h").write_text(header, "utf-8")
         for arguments in (["-c", "runtime.cpp"], ["-x", "c++-header", "precompiled.h"]):
-            run_tool("The C++ compiler", [*compiler, *arguments], folder=entry, env={"TMPDIR": "."})
+            command = [*compiler, *arguments]
+            try:
+                run_tool("The C++ compiler", command, folder=entry, env={"TMPDIR": "."})
+            except ToolError:
+                check_room(entry, _RUNTIME_BYTES)  # if that was the cause, another folder is tried
+                raise
 
     tools = fingerprint(verilator), fingerprint(Path(compiler[0]))
     return cached("verilator-runtime", [*tools, *compiler, source, header], build)

@@ -42,14 +42,11 @@ def environment() -> dict[str, str]:
     bridge = machinery.PathFinder.find_spec("simulator", [str(_package())])
     if not bridge:
         raise ToolError("cocotb is incomplete; get it with `pip install --force-reinstall cocotb`")
-    inherited = {name: "" for name in os.environ if name.startswith("COCOTB_")}
-    return inherited | {
+    return {
         "GPI_USERS": f"{libpython()};{bridge.origin},initialize",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join([str(BENCH), *map(os.path.abspath, sys.path)]),
-        "TOPLEVEL_LANG": "verilog",
         "COCOTB_TOPLEVEL": TOP,
-        "COCOTB_TEST_MODULES": "hlsgen_driver",
-        "COCOTB_REWRITE_ASSERTION_FILES": "",
-        "COCOTB_LOG_LEVEL": "WARNING",
+        "PYGPI_USERS": "hlsgen_driver:serve",
+        "HLSGEN_COCOTB": str(bridge.origin),
     }

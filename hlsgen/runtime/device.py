@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import abc
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -25,7 +25,7 @@ class Image:
     """A compiled design, as a device sees it."""
 
     interface: Interface
-    verilog: str
+    verilog: Callable[[], str]  # slow, and neither a board nor a refused launch needs it
 
 
 @dataclass(frozen=True, eq=False)

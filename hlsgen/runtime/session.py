@@ -8,14 +8,13 @@ import enum
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
-from pathlib import Path
 
+from hlsgen.files import new_scratch
 from hlsgen.runtime import cosimulation
 from hlsgen.tools import failure, started
 
-# Starting cocotb takes as long as a million cycles, so the latest processes wait for another run.
+# Starting a simulator takes longer than a short run, so the latest processes wait for another run.
 KEPT_SESSIONS = 2
 
 
@@ -41,7 +40,7 @@ class Session:
         self.owner = os.getpid()
         self.log: list[str] = []
         with contextlib.ExitStack() as stack:
-            self.folder = Path(tempfile.mkdtemp(prefix="hlsgen-")).absolute()
+            self.folder = new_scratch()
             stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
             env = cosimulation.environment() | {"HLSGEN_SCRATCH": str(self.folder)}
             pipes = {

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hlsgen import files
 from hlsgen.errors import Error, KernelFault, LaunchError, Timeout, ToolError
 from hlsgen.progress import progress
 from hlsgen.runtime import builds, session
@@ -112,8 +113,6 @@ class Simulator(Device):
         except KeyboardInterrupt:
             session.close_idle()
             raise
-        except OSError as error:
-            raise ToolError(f"the simulation could not use its files: {error}") from None
 
     @contextlib.contextmanager
     def _session(self, image: Image) -> Iterator[Session]:
@@ -125,7 +124,13 @@ class Simulator(Device):
             cleanup.callback(process.close)
             if self.trace:
                 cleanup.callback(_save_trace, process, self.trace)
-            yield process
+            try:
+                yield process
+            except (OSError, ToolError) as error:
+                files.check_scratch(process.folder)
+                if isinstance(error, OSError):
+                    raise ToolError(f"the simulation could not use its files: {error}") from None
+                raise
             if not self.trace:
                 os.truncate(process.folder / "memory.bin", 0)
                 cleanup.pop_all()
@@ -143,16 +148,17 @@ def _check(what: str, value: object, holds: bool, expected: str) -> None:
 
 def _check_writable(trace: Path) -> None:
     try:
-        trace.parent.mkdir(parents=True, exist_ok=True)
-        trace.open("ab").close()
-    except OSError as error:
-        raise LaunchError(f"the `trace` {trace} cannot be written: {error.strerror}") from None
+        files.check_writable(trace)
+    except files.WriteError as error:
+        raise LaunchError(f"the `trace` {error}") from None
 
 
 def _save_trace(process: Session, trace: Path) -> None:
     process.end()
+    files.check_scratch(process.folder)
     if (recorded := process.folder / "trace.vcd").exists():
-        shutil.copyfile(recorded, trace)
+        with recorded.open("rb") as source:
+            files.save({trace: lambda file: shutil.copyfileobj(source, file)})
 
 
 class _SimulatorLink:
@@ -223,7 +229,10 @@ class _SimulatorLink:
         return [self.read_register(offset) for offset in offsets]
 
     def activity(self) -> NDArray[np.uint8] | None:
-        return np.fromfile(self._activity, np.uint8) if self._activity.exists() else None
+        if not self._activity.exists():
+            return None
+        files.check_scratch(self._process.folder)
+        return np.fromfile(self._activity, np.uint8)
 
     def collect(self) -> dict[Operand, NDArray[np.uint8]]:
         return {

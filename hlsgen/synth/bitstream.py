@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from hlsgen.cache import cached
 from hlsgen.errors import ToolError
+from hlsgen.files import scratch_folder
 from hlsgen.ir import Program
 from hlsgen.options import Options
 from hlsgen.progress import progress
@@ -74,7 +75,7 @@ def board_netlist(plan: Plan, simulatable: bool = True) -> str:
     yosys = find_program("yosys")
 
     def build(entry: Path) -> None:
-        with steps.scratch_folder() as folder:
+        with scratch_folder() as folder:
             write = "splitnets; opt_clean -purge; write_verilog -noattr netlist.v"
             steps.run_yosys(yosys, folder, chip, verilog, sources.top, write)
             shutil.copy(folder / "netlist.v", entry)
@@ -124,7 +125,7 @@ def _build(plan: Plan, seed: int, caution: int) -> Synthesis:
         return max(tries, key=lambda figures: figures["fmax_mhz"])
 
     def build(entry: Path) -> None:
-        with steps.scratch_folder() as folder:
+        with scratch_folder() as folder:
             try:
                 figures = place(folder)
             except steps.DoesNotFit as error:

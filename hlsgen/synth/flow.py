@@ -6,20 +6,23 @@ import json
 from pathlib import Path
 
 from hlsgen.cache import cached
-from hlsgen.errors import ToolError
+from hlsgen.errors import CompileError, ToolError
+from hlsgen.files import scratch_folder
 from hlsgen.options import Options
 from hlsgen.progress import progress
 from hlsgen.synth.chips import CHIPS
 from hlsgen.synth.ports import register_ports
 from hlsgen.synth.programs import find_program
 from hlsgen.synth.result import Synthesis, count_flip_flops, read_report
-from hlsgen.synth.steps import DoesNotFit, map_to_cells, place_and_route, recipe, scratch_folder
+from hlsgen.synth.steps import DoesNotFit, map_to_cells, place_and_route, recipe
 
 
 def synthesize(
     verilog: str, top: str, *, target: str = "ecp5", clock_mhz: float | None = None, seed: int = 1
 ) -> Synthesis:
     """Places and routes the module `top`, whose clock is `clk`. Results are cached."""
+    if target not in CHIPS:
+        raise CompileError(f"`target` must be {' or '.join(CHIPS)}, not {target!r}")
     clock = Options().override(target=target, clock_mhz=clock_mhz, name=top).clock
     chip = CHIPS[target]
     yosys, nextpnr = find_program("yosys"), find_program(f"nextpnr-{target}")

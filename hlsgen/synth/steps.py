@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import re
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +16,7 @@ from hlsgen.synth.programs import OutOfTime, Program
 _UTILISATION = re.compile(r"(\w+): +(\d+)/ *(\d+) +\d+%")
 _GAVE_UP = re.compile(r"(?i)legal placement|unable to place|failed to (expand|route|place)")
 _NEARLY_FULL = 0.8
+_NOT_IN_BUILDS = ("__init__", "programmer", "programs")
 
 
 class DoesNotFit(Exception):
@@ -26,14 +24,9 @@ class DoesNotFit(Exception):
 
 
 def recipe() -> list[str]:
-    """This package's source, on which all that it caches depends."""
-    return [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
-
-
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="hlsgen-") as scratch:
-        yield Path(scratch)
+    """The source on which all that this package caches depends."""
+    paths = sorted(Path(__file__).parent.glob("*.py"))
+    return [path.read_text("utf-8") for path in paths if path.stem not in _NOT_IN_BUILDS]
 
 
 def run_yosys(yosys: Program, folder: Path, chip: Chip, verilog: str, top: str, then: str) -> None:

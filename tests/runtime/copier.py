@@ -107,7 +107,8 @@ class Copier(wiring.Component):
 
 @functools.cache
 def image():
-    return Image(INTERFACE, convert(Copier(), INTERFACE.name))
+    verilog = convert(Copier(), INTERFACE.name)
+    return Image(INTERFACE, lambda: verilog)
 
 
 def copy(device, contents, outputs=None, **settings):

@@ -71,7 +71,7 @@ def test_a_cache_that_cannot_be_written_still_builds_once_a_process(folder):
 
 def test_entries_that_are_long_unused_are_removed():
     old, used = (cached("kind", [name], Builder()) for name in "ab")
-    for entry in old, used:
+    for entry in old, used, old.with_name("swept"):
         os.utime(entry, (0, 0))
     cached("kind", ["b"], Builder())
     cached("kind", ["c"], Builder())
