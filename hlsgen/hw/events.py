@@ -62,10 +62,13 @@ class Events:
             lanes = self._elements(counter) if counter.gates else self._lanes(counter)
             return late(lanes) & fire.replicate(len(lanes))
         if event is Event.IDLE:
-            return self._ring_is_idle(k) & ~self._any_busy(k, counter.last)
+            return self._ring_is_idle(k) & ~self._is_busy(k) & ~self._work_after(counter)
+        if counter.gates[0].code is t.RAM_WRITE:  # one for each bank
+            stages = range(k, counter.last + 1)
+            return Cat(self._blocks(gate, at) for gate in counter.gates for at in stages).any()
         waits = self._blocks(counter.gates[0], k)
         if event is Event.LIMITS:
-            return waits & ~self._any_busy(k + 1, counter.last)
+            return waits & ~self._work_after(counter)
         if len(counter.gates) == 1:
             return waits
         # A unit that has an answer ready is not at fault.
@@ -98,10 +101,12 @@ class Events:
     def _blocks(self, gate: Op, k: int) -> Wire:
         return self._holds(gate, k) & self._late(self._flow.ready[k])
 
-    def _any_busy(self, first: int, last: int) -> Wire:
-        return Cat(self._is_busy(k, with_ring=k > first) for k in range(first, last + 1)).any()
+    def _work_after(self, counter: Counter) -> Wire:
+        """Whether any of a counter's later stages is busy, or begins a ring that holds tokens."""
+        later = range(counter.stage + 1, counter.last + 1)
+        return Cat(self._is_busy(k) | self._inside.get(k, 0) for k in later).any()
 
-    def _is_busy(self, k: int, with_ring: bool) -> Wire:
+    def _is_busy(self, k: int) -> Wire:
         """Whether a stage iterates or is held up, other than by the usual wait for an answer."""
         flow, late = self._flow, self._late
         if k not in self._busy:
@@ -110,7 +115,7 @@ class Events:
             if k in flow.heads:
                 causes.append(late(flow.valid[k]) & ~late(flow.heads[k].last))
             self._busy[k] = Cat(causes).any()
-        return self._busy[k] | self._inside[k] if with_ring and k in self._inside else self._busy[k]
+        return self._busy[k]
 
     def _ring_is_idle(self, k: int) -> Wire:
         """It holds tokens but starts none, and no new one is on its way or can get in."""

@@ -215,8 +215,10 @@ class Pipeline(wiring.Component):
                 else:
                     self._add_gate(op, k)
         m.d.sync += self.faults.eq(Cat(faults))
+        # Other gates of a stage may mean that the operands are not there yet.
+        gates = [Cat(blocks.values()) for blocks in self._blocks]
         for sites in writes.values():
-            self._share_port(sites)
+            self._share_port(sites, gates)
 
     def _acts(self, op: Op, k: int) -> Wire:
         return self._fire[k] if op.mask == TRUE else self._fire[k] & self._path.read(op.mask, k)
@@ -273,15 +275,14 @@ class Pipeline(wiring.Component):
             path.define(op.result, k, groups.o.payload)
             self._blocks[k][op] = ~groups.o.valid
 
-    def _share_port(self, sites: list[tuple[int, Op]]) -> None:
-        """Of the stores to one RAM, the one furthest down the pipeline goes first."""
+    def _share_port(self, sites: list[tuple[int, Op]], gates: list[Wire]) -> None:
+        """Of the stores to one RAM, the oldest token's go first, and those in program order."""
         m, path = self._m, self._path
         taken: Wire | None = None
-        for links, (k, op) in enumerate(reversed(sites)):
+        for links, (k, op) in enumerate(sorted(sites, key=lambda site: -site[0])):
             allowed = Signal(name=f"s{k}_writes")
             path.controls["write", op] = allowed
-            # Other gates of the stage may mean that the operands are not there yet.
-            present = self._valid[k] & ~Cat(self._blocks[k].values()).any()
+            present = self._valid[k] & ~gates[k].any()
             if len(sites) == 1:
                 m.d.comb += allowed.eq(present)
                 return

@@ -35,7 +35,12 @@ class OnChip:
             ]
         if self.copies > 1:
             parts.append(f"{self.copies} copies in flight")
-        if self.sharing and not self.atomic:
+        if self.write_ports > 1:
+            parts.append(
+                f"{self.write_ports} write ports, each for a part of it: "
+                f"the stores on {listed(self.sharing)} take turns where they meet in one"
+            )
+        elif self.sharing and not self.atomic:
             parts.append(f"the stores on {listed(self.sharing)} share the write port")
         if self.clashing:
             parts.append(f"lanes that meet in a bank take turns on {listed(self.clashing)}")
@@ -54,7 +59,7 @@ def describe_array(store: Store, plan: Plan) -> OnChip:
         banks=1 if store.atomic else plan.options.simd,
         copies=store.copies,
         read_ports=1 if store.atomic else len(store.readers),
-        write_ports=int(bool(store.writers)),
+        write_ports=store.write_ports if store.writers else 0,
         sharing=places(sharing, program),
         clashing=places((op.span for op in plan.notes.clashing if array_of(op) is array), program),
     )

@@ -293,8 +293,10 @@ class _Model:
                 yield Limit("banks", turns[op], reason, self._place(op))
             if len(writes := [op for op in ops if op.code is oc.STORE]) > 1:
                 lines = places((op.span for op in writes), self._plan.program)
-                reason = f"the stores on {listed(lines)} share the write port of {name}"
-                yield Limit("port", sum(turns[op] for op in writes), reason, lines[-1])
+                ports = "ports" if store.write_ports > 1 else "port"
+                reason = f"the stores on {listed(lines)} share the write {ports} of {name}"
+                cycles = sum(turns[op] for op in writes) / store.write_ports
+                yield Limit("port", cycles, reason, lines[-1])
 
     def _turns(self, op: Op, touches: Touches) -> float:
         """The cycles for which an access has its RAM."""

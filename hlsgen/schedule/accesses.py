@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 from hlsgen.ir import BOOL, TRUE, Array, Const, Op, Program, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import array_of, has_barrier, indices_of
+from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.linear import Linear
 from hlsgen.passes.mask_branches import in_bounds
 from hlsgen.passes.split_arrays import is_own
@@ -18,7 +20,8 @@ from hlsgen.schedule.blocks import Block
 from hlsgen.schedule.directions import WIDEST_STRIDE
 from hlsgen.schedule.dispatch import Dispatch
 from hlsgen.schedule.sites import Site
-from hlsgen.schedule.tokens import TokenBuilder
+from hlsgen.schedule.store_banks import Banks, access_banks, choose_banks
+from hlsgen.schedule.tokens import TokenBuilder, power_of_two
 
 ATOMIC_BANKS = 4
 _ROM_IN_LOGIC = 64  # entries
@@ -38,14 +41,20 @@ class Copies:
 
 
 class Accesses:
-    def __init__(self, b: TokenBuilder, program: Program, dispatch: Dispatch) -> None:
+    def __init__(
+        self, b: TokenBuilder, program: Program, dispatch: Dispatch, aliasing: Aliasing
+    ) -> None:
         self._b, self._program, self._dispatch = b, program, dispatch
         self._ops = list(program.body.walk())
         self.atomic = {array_of(op) for op in self._ops if op.code is oc.ATOMIC}
         self.copies: dict[Array, Copies] = {}
         self.clashing: dict[Array, list[Op]] = {}  # the accesses whose lanes may meet in a bank
         self.blocks: dict[Op, Block] = {}
-        self._rams: dict[tuple[Array, bool], t.Ram] = {}
+        self.banks: dict[Array, Banks] = defaultdict(Banks)
+        if b.simd == 1:  # lanes have banks of another kind
+            chosen = choose_banks(program, aliasing, b.options.family)
+            self.banks.update((x, banks) for x, banks in chosen.items() if x not in self.atomic)
+        self._rams: dict[tuple[Array, bool, int], t.Ram] = {}
 
     def begin_kernel(self) -> None:
         b = self._b
@@ -56,7 +65,7 @@ class Accesses:
             )
             if array and array.space in (Space.LOCAL, Space.PRIVATE) and array not in self.copies:
                 shared = not is_own(array, self._program)
-                rows = _power_of_two(math.prod(array.shape))
+                rows = power_of_two(math.prod(array.shape))
                 rows = max(rows // b.simd, 1) if shared and array not in self.atomic else rows
                 count = 1 if self._program.is_task else self._copy_count(array, rows, shared)
                 if (shared, count) not in turns:
@@ -68,10 +77,10 @@ class Accesses:
     def _copy_count(self, array: Array, rows: int, shared: bool) -> int:
         options, group = self._b.options, self._dispatch.group_tokens
         affordable = (
-            _power_of_two(_COPY_BITS[options.family] // (rows * array.element.bits) + 1) // 2
+            power_of_two(_COPY_BITS[options.family] // (rows * array.element.bits) + 1) // 2
         )
         if not shared:
-            least = _power_of_two(2 * group) if has_barrier(self._program) else 2
+            least = power_of_two(2 * group) if has_barrier(self._program) else 2
             return max(min(affordable // 4, TOKENS_IN_FLIGHT), least)
         # A group lives for its own length at each barrier and once more, plus the pipeline's.
         barriers = sum(op.code is oc.BARRIER for op in self._ops)
@@ -79,7 +88,7 @@ class Accesses:
             op.regions and any(x.code is oc.BARRIER for x in op.regions[0].ops) for op in self._ops
         )
         usual = group if options.local_size else min(group, 64 // options.simd)
-        needed = _power_of_two(barriers + 1 + -(-(96 if in_loop else 16) // usual))
+        needed = power_of_two(barriers + 1 + -(-(96 if in_loop else 16) // usual))
         free = min(_BLOCK_RAM_ROWS[options.family] // rows, 32)
         return max(min(needed, affordable), free, 2)
 
@@ -93,27 +102,30 @@ class Accesses:
             return self._read_rom(array, index, op)
         eager = b.all(own_mask, b.frames[-1].started) if b.frames and b.frames[-1].source else mask
         if op in self.blocks:
-            issue, finish, value = self.blocks[op].load(index, mask)
+            *ops, value = self.blocks[op].load(index, mask)
         elif array.space is Space.GLOBAL or array in self.atomic:
             if op.code is oc.LOAD and eager is not mask and not b.options.bounds_check:
                 eager = b.all(eager, in_bounds(b, array, indices))  # its index may be anything
-            issue, finish = self._request(op, form, eager if op.code is oc.LOAD else mask, data)
-            value = finish.result if op.results else data[0]
+            ops = [*self._request(op, form, eager if op.code is oc.LOAD else mask, data)]
+            value = ops[-1].result if op.results else data[0]
         else:
-            copies = self.copies[array]
-            ram = self._ram(array, copies.count * copies.rows, per_lane=b.simd > 1)
-            if b.simd > 1 and not is_own(array, self._program):
-                issue, value = banked_access(b, ram, copies.rows, copies.current, form, mask, data)
-                if issue.code is t.REPEAT:
-                    self.clashing.setdefault(array, []).append(op)
-            else:
-                row = b.in_copy(index, copies.rows, copies.current)
-                if data:
-                    issue, value = b.emit(t.RAM_WRITE, [row, *data], (), ram, mask), data[0]
-                else:
-                    issue, value = read_ram(b, ram, row)
-            finish = issue
-        return Site(op, tuple(b.frames), issue, finish, index, mask, eager, value)
+            ops, value = self._on_chip(op, form, mask, data)
+        return Site(op, tuple(b.frames), ops, index, mask, eager, value)
+
+    def _on_chip(
+        self, op: Op, form: Linear, mask: Value, data: list[Value]
+    ) -> tuple[list[Op], Value]:
+        b, array = self._b, array_of(op)
+        copies, banks = self.copies[array], self.banks[array]
+        rows = copies.rows // banks.count
+        rams = [self._ram(array, copies.count * rows, b.simd > 1, k) for k in range(banks.count)]
+        if b.simd > 1 and not is_own(array, self._program):
+            issue, value = banked_access(b, rams[0], rows, copies.current, form, mask, data)
+            if issue.code is t.REPEAT:
+                self.clashing.setdefault(array, []).append(op)
+            return [issue], value
+        bank, row = banks.locate(b, form, copies.rows)
+        return access_banks(b, rams, bank, b.in_copy(row, rows, copies.current), mask, data)
 
     def _flatten(self, array: Array, indices: list[Value]) -> Linear:
         b, form = self._b, Linear()
@@ -140,11 +152,12 @@ class Accesses:
             product += b.linear(b.combine(oc.ADD, parts)) * stride
         return product + Linear({extent: 1}) * form.offset
 
-    def _ram(self, array: Array, depth: int, per_lane: bool) -> t.Ram:
-        return self._rams.setdefault((array, per_lane), t.Ram(array, max(depth, 2), per_lane))
+    def _ram(self, array: Array, depth: int, per_lane: bool, bank: int = 0) -> t.Ram:
+        ram = t.Ram(array, max(depth, 2), per_lane, banked=self.banks[array].count > 1)
+        return self._rams.setdefault((array, per_lane, bank), ram)
 
     def _read_rom(self, array: Array, index: Value, op: Op) -> Value:
-        b, depth = self._b, _power_of_two(math.prod(array.shape or ()))
+        b, depth = self._b, power_of_two(math.prod(array.shape or ()))
         index = b.apply(oc.AND, index, depth - 1)
         if depth <= (_ROM_IN_RECURRENCE if op in b.in_recurrence else _ROM_IN_LOGIC):
             value = b.share(t.LOOKUP, [index], array.element, array)
@@ -194,7 +207,3 @@ class Accesses:
         if moving.keys() - {frame.counter}:
             return None
         return sum(moving.values()) * frame.step.raw
-
-
-def _power_of_two(least: int) -> int:
-    return 1 << max(least - 1, 0).bit_length()

@@ -6,7 +6,7 @@ element. With a block of the row to carry round, it fetches each word once.
 
 from __future__ import annotations
 
-from hlsgen.ir import BOOL, FALSE, Op, Space, Value, const
+from hlsgen.ir import FALSE, Op, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import indices_of
 from hlsgen.schedule import token_ops as t
@@ -50,12 +50,7 @@ class Block:
         for k, old in zip(self._kept, held, strict=True):
             elements[k] = b.select(fetch, elements[k], old)
         self.following = [mask, *(elements[k] for k in self._kept)]
-        for bit in range(size.bit_length() - 1):
-            odd = b.cast(b.apply(oc.AND, place, 1 << bit), BOOL)
-            elements = [
-                b.select(odd, *elements[k : k + 2][::-1]) for k in range(0, len(elements), 2)
-            ]
-        return request, response, elements[0]
+        return request, response, b.choose(place, elements)
 
 
 def choose_blocks(b: TokenBuilder, loops: LoopStyles, loop: Op, fastest: int) -> dict[Op, Block]:

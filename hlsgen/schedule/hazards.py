@@ -100,7 +100,7 @@ class Hazards:
 
     def _compare_indices(self, younger: Site, older: Site, nest: list[Frame], window: int) -> None:
         b = self._b
-        late = self._behind(lifted(younger.issue, younger.path, len(b.frames)))
+        late = self._behind(younger)
         if older.index in late:
             return
         b.span = younger.source.span
@@ -126,9 +126,9 @@ class Hazards:
         stores = (op for op in frame.source.regions[0].walk() if op.code is oc.STORE)
         return [op for op in stores if op.attr is site.array] == [site.source]
 
-    def _behind(self, start: Op) -> dict[Value, float]:
-        """The values that must wait for `start`, each with the delay of the logic in between."""
-        ops = self._b.regions[-1].ops
+    def _behind(self, site: Site) -> dict[Value, float]:
+        """The values that must wait for `site`, each with the delay of the logic in between."""
+        ops, start = self._b.regions[-1].ops, lifted(site.issue, site.path, len(self._b.frames))
         users: dict[object, list[Op]] = defaultdict(list)
         for op in ops:
             for value in inputs_of(op):
@@ -143,7 +143,9 @@ class Hazards:
             pending += fresh
         late: dict[Value, float] = {}
         for op in filter(reached.__contains__, ops):
-            if op.code.pure:
+            if site.value in op.results and not site.writes:
+                arrival = 0.0
+            elif op.code.pure:
                 arrival = self._delays(op) + max(late.get(arg, 0) for arg in op.args)
             else:
                 arrival = 0 if op.attr in (start, start.attr) else math.inf

@@ -7,10 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from hlsgen.ir import TRUE, Const, Op
+from hlsgen.ir import TRUE, Array, Const, Op
+from hlsgen.ir import opcodes as oc
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.lowering import Lowering
 from hlsgen.schedule.plan import LoopSummary, Stage
 from hlsgen.schedule.stalls import SKID, spans
+from hlsgen.schedule.store_banks import together
 
 _MEMORY_CYCLES = 42  # from a request to its answer, at a memory latency of 32
 _QUEUE_CYCLES = 3
@@ -64,21 +67,31 @@ def recurrences(loop: Op, stages: list[Stage], wait: Wait) -> Iterator[Recurrenc
             yield Recurrence(cycles, False, nested, far, reason)
 
 
-def summarize(loop: Op, stages: list[Stage], interleaves: str, strict_sum: bool) -> LoopSummary:
-    """`strict_sum`: the loop adds floats in order."""
-    found = list(recurrences(loop, stages, lambda _: _MEMORY_CYCLES))
+def summarize(loop: Op, lowering: Lowering, stages: list[Stage], strict_sum: bool) -> LoopSummary:
+    """Of one of the kernel's own loops. `strict_sum`: it adds floats in order."""
+    found = list(recurrences(lowering.built[loop], stages, lambda _: _MEMORY_CYCLES))
+    interleaves = lowering.loops.styles[loop].interleaves
     limits = [(1, f"interleaves work-items, as {interleaves}" if interleaves else "")]
     limits += [(math.ceil(each.cycles), each.reason) for each in found if each.always]
+    limits += _shared_ports(loop, lowering)
     notes = [each.reason for each in found if not each.always]
-    writes: dict[t.Ram, list[int]] = defaultdict(list)
-    for op in loop.regions[0].ops:
-        if op.code is t.RAM_WRITE:
-            writes[op.attr].append(op.span.line)
-    for ram, lines in writes.items():
-        numbers = dict.fromkeys(map(str, lines))
-        listed = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-        limits.append((len(lines), f"the stores on {listed} share the port of `{ram.array.name}`"))
     ii, reason = max(limits, key=lambda limit: limit[0])
     if strict_sum and (ii > 1 or notes):
         notes.append("`fp_relaxed=True` would make the sum quicker")
     return LoopSummary(loop.span.line, ii, "; ".join(filter(None, [reason, *dict.fromkeys(notes)])))
+
+
+def _shared_ports(loop: Op, lowering: Lowering) -> Iterator[tuple[int, str]]:
+    """For each RAM that the loop writes: the least interval that it allows, and why."""
+    accesses = lowering.accesses
+    writes: dict[Array, list[Op]] = defaultdict(list)
+    for op in loop.regions[0].ops:
+        if op.code is oc.STORE and op.attr in accesses.copies and op.attr not in accesses.atomic:
+            writes[op.attr].append(op)
+    for array, all_stores in writes.items():
+        stores, ports = together(all_stores, lowering.aliasing.facts), accesses.banks[array].count
+        numbers = dict.fromkeys(str(op.span.line) for op in stores)
+        listed = f"line{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+        shared = f"{ports} ports" if ports > 1 else "port"
+        reason = f"the stores on {listed} share the {shared} of `{array.name}`"
+        yield math.ceil(len(stores) / ports), reason

@@ -42,7 +42,7 @@ class Lowering(Rewriter):
                     op for op in loads if style.recurrences.cycles(op.result)
                 )
         self.dispatch = Dispatch(self.b, program)
-        self.accesses = Accesses(self.b, program, self.dispatch)
+        self.accesses = Accesses(self.b, program, self.dispatch, self.aliasing)
         self.ordering = Ordering(self.b, self.loops, self.accesses, self.dispatch)
         self.in_order: dict[Op, InOrderLoop] = {}
         self.built: dict[Op, Op] = {}  # each loop of the kernel, and what it became

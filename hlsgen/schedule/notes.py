@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from hlsgen.ir import Op, Program, Region
+from hlsgen.ir import Op, Program
 from hlsgen.ir.queries import ACCESSES, array_of
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.lowering import Lowering
@@ -27,8 +27,8 @@ class Notes:
     stores: list[Store]
 
 
-def take_notes(prepared: Program, body: Region, lowering: Lowering) -> Notes:
-    """`prepared` is the program before its arithmetic was expanded; `body` is what a token does."""
+def take_notes(prepared: Program, lowering: Lowering) -> Notes:
+    """`prepared` is the program before its arithmetic was expanded."""
     by_key = dict(_keyed(prepared.body.walk()))
     source = {op: by_key[key] for key, op in _keyed(lowering.program.body.walk()) if key in by_key}
     clashing = (op for ops in lowering.accesses.clashing.values() for op in ops)
@@ -50,7 +50,7 @@ def take_notes(prepared: Program, body: Region, lowering: Lowering) -> Notes:
             if op in lowering.accesses.blocks and op in source
         },
         clashing={source[op] for op in clashing if op in source},
-        stores=find_stores(body, lowering.accesses),
+        stores=find_stores(lowering.ordering.sites, lowering.accesses),
     )
 
 

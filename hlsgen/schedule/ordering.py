@@ -75,17 +75,18 @@ class Ordering:
         loops, aliasing = self._loops, self._loops.aliasing
         one, other = first.source, second.source
         around = [frame for frame in _shared(first.path, second.path) if frame.source]
+        to_ram = first.writes and second.writes and not first.port
+        banked = to_ram and self._accesses.banks[first.array].count > 1
         if (
-            (first.writes and second.writes and not first.port)  # they share a RAM's port
+            (to_ram and not banked)  # they share its port
             or (
                 aliasing.may_overlap(one, other)
                 and not aliasing.facts.excludes(one.mask, other.mask)
             )
             or any(frame.source and loops.carries(frame.source, one, other) for frame in around)
         ):
-            self._chain(
-                (first.completion(), first.path), (second.issue, second.path), not first.port
-            )
+            stages = not first.port and not banked
+            self._chain((first.completion(), first.path), (second.issue, second.path), stages)
             second.read_afresh()
         # A work-item goes round a ring only when its last iteration is complete.
         rings = (frame.source for frame in around if frame.op.code is t.RING)

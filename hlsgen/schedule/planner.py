@@ -48,7 +48,7 @@ def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
     disjoint = {op for op in body.walk() if op.code is oc.ADD and b.facts.disjoint(*op.args)}
     settings = _settings(program, body)
     origins = {result: op.code.name for op in body.walk() for result in op.results}
-    notes = take_notes(prepared, body, lowering)
+    notes = take_notes(prepared, lowering)
     setup, constant = take_setup(body, options.simd)
     delays = Delays(
         options, b.facts, lambda x: widths[x].bits if x in widths else b.facts.bits(x), constant
@@ -70,10 +70,8 @@ def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
 
     strict = set() if options.fp_relaxed else relaxable_loops(prepared)
     loops = [
-        summarize(
-            built, stager.unit or main, lowering.loops.styles[loop].interleaves, loop.span in strict
-        )
-        for loop, built in lowering.built.items()
+        summarize(loop, lowering, stager.unit or main, loop.span in strict)
+        for loop in lowering.built
     ]
     probes = (
         choose_probes(stager.unit or main, lowering, widths, fixed) if options.profile else None

@@ -131,15 +131,15 @@ class _Chooser:
 
     def _on_chip(self, probe: Probe, site: Site, writers: list[t.Ram]) -> None:
         probe.lanes = self._lanes(site.mask, probe.first)
-        inner = [site.issue]
+        inner = site.ops
         if site.issue.code is t.REPEAT:
             first, probe.last = self._extents[site.issue]
             probe.turns = self.count(Event.TOKENS, first)
             inner = site.issue.regions[0].ops
-        for op in inner:
-            if op.code is t.RAM_WRITE and writers.count(op.attr) > 1:
-                k = self._stage_of[op]
-                probe.waits = self.count(Event.WAITS, k, last=k, gates=(op,))
+        gates = tuple(op for op in inner if op.code is t.RAM_WRITE and writers.count(op.attr) > 1)
+        if gates:
+            first, last = self._stage_of[gates[0]], self._stage_of[gates[-1]]
+            probe.waits = self.count(Event.WAITS, first, last=last, gates=gates)
 
     def barriers(self) -> None:
         for source, arrive, depart in self._lowering.ordering.barriers():

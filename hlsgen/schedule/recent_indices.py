@@ -60,7 +60,8 @@ def forward(
 ) -> None:
     """Redefines the loaded value as that of the latest store to its element still in flight."""
     array = load.array
-    window = window if load.port else _BYPASS
+    bypass = _BYPASS + (len(load.ops) > 1 and not load.port)  # choosing a bank takes a stage
+    window = window if load.port else bypass
     low_bits = (1 << (math.prod(array.shape) - 1).bit_length()) - 1 if array.shape else -1
     probe, index = (b.apply(oc.AND, site.index, low_bits) for site in (load, store))
     words = _match(b, [probe, index, forget, TRUE], published, window)
@@ -76,12 +77,14 @@ def forward(
     if load.port:
         stale = _recall(b, load, _tokens_since(b, words), window, latest, stale)
     recent, hits = [], []
-    for age in range(_BYPASS):
+    for age in range(bypass):
         recent.append(b.take(t.State(f"{array.name}[...]", array.element, b.simd > 1)))
         b.put(recent[-1], latest)
         latest, bit = recent[-1], b.apply(oc.SHR, words[0], words[0].type.bits - 1 - age)
         hits.append(b.apply(oc.NE, b.apply(oc.AND, bit, 1), 0))
-    near, far = b.select(hits[0], recent[0], recent[1]), b.select(hits[2], recent[2], stale)
+    near, far = b.select(hits[0], recent[0], recent[1]), stale
+    for age in reversed(range(2, bypass)):
+        far = b.select(hits[age], recent[age], far)
     b.append(Op(t.COPY, [b.select(b.any(*hits[:2]), near, far)], [load.value], b.span))
 
 

@@ -16,12 +16,15 @@ from hlsgen.schedule.tokens import Frame
 class Site:
     source: Op
     path: Sequence[Frame]  # the loops around it
-    issue: Op
-    finish: Op
+    ops: Sequence[Op]  # each comes after the one before
     index: Value
     mask: Value
     eager_mask: Value  # also true in iterations that run ahead of their loop's exit
     value: Value  # loaded or stored
+
+    @property
+    def issue(self) -> Op:
+        return self.ops[0]
 
     @property
     def array(self) -> Array:
@@ -39,7 +42,7 @@ class Site:
         """The operation after which the access is over. Asking for it makes a store confirm."""
         if self.port and self.writes:
             self.port.ordered = True
-        return self.finish
+        return self.ops[-1]
 
     def read_afresh(self) -> None:
         """Keeps a load from using a word that it fetched for an earlier token."""

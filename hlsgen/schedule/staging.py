@@ -7,7 +7,7 @@ each knows which values are needed after it.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
 from hlsgen.ir import TRUE, U32, Const, Op, Region, Value
@@ -41,8 +41,8 @@ class Stager:
         ends = {op.attr: op for op in ops if op.code in (t.PUT, t.RELEASE)}
         self._closed_by = {op: ends[op.attr] for op in ops if op.code in (t.TAKE, t.ACQUIRE)}
         self._at_head = {op.attr for op in ops if op.code is t.REPEAT}
-        writes = [op.attr for op in ops if op.code is t.RAM_WRITE]
-        self._contended = {ram for ram in writes if writes.count(ram) > 1}
+        writes = Counter(op.attr for op in ops if op.code is t.RAM_WRITE)
+        self._contended = {ram for ram, count in writes.items() if count > 1}
         self.unit: list[Stage] = []
 
     def _carried(self, values: Iterable[Value]) -> Live:
@@ -198,6 +198,7 @@ class Stager:
             if op.code in (t.REPEAT, t.RING):
                 problem.require(END, op)
         self._isolate_writes(problem, ops)
+        _align_banked_writes(problem, ops)
         limit_chains(
             problem, {op: self._operands(op) for op in ops}, live, self._delays, self._contended
         )
@@ -229,6 +230,16 @@ class Stager:
         return any(
             not self._inputs[op].keys().isdisjoint(other.results) for other in ops if op.args
         )
+
+
+def _align_banked_writes(problem: Problem, ops: list[Op]) -> None:
+    """Banks keep the stores of one token apart. In different stages, they would meet others'."""
+    latest: dict[t.Ram, Op] = {}
+    for op in ops:
+        if op.code is t.RAM_WRITE and op.attr.banked:
+            if earlier := latest.get(op.attr):
+                problem.recurrences += [(earlier, op, 0, 1), (op, earlier, 0, 1)]
+            latest[op.attr] = op
 
 
 def _across_barriers(edges: list[t.Edge], position: dict[Hashable, int]) -> list[tuple[Op, Op]]:

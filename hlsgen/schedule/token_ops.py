@@ -103,6 +103,7 @@ class Ram:
     array: Array
     depth: int
     per_lane: bool  # each lane has its own, or is a bank
+    banked: bool = False  # one of several, so that the array's stores can share a cycle
 
 
 @dataclass(eq=False)

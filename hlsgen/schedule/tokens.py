@@ -17,6 +17,10 @@ from hlsgen.passes.linear import Linear, Linearizer
 from hlsgen.schedule import token_ops as t
 
 
+def power_of_two(least: int) -> int:
+    return 1 << max(least - 1, 0).bit_length()
+
+
 @dataclass(eq=False)
 class Frame:
     """A loop that is being built."""
@@ -85,6 +89,13 @@ class TokenBuilder(Builder):
         """The row of a RAM that holds copies of `rows` rows each, a power of two."""
         start = self.apply(oc.SHL, copy, rows.bit_length() - 1)
         return self.apply(oc.OR, start, self.apply(oc.AND, index, rows - 1))
+
+    def choose(self, index: Value, values: Sequence[Value]) -> Value:
+        """One of `values`, whose number is a power of two."""
+        for bit in range(len(values).bit_length() - 1):
+            odd = self.cast(self.apply(oc.AND, index, 1 << bit), BOOL)
+            values = [self.select(odd, values[k + 1], values[k]) for k in range(0, len(values), 2)]
+        return values[0]
 
     def multiply(self, x: Value, y: Value) -> Value:
         return multiply(self, x, y, MULTIPLIER_BITS[self.options.family])
