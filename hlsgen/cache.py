@@ -52,14 +52,23 @@ def cached(kind: str, inputs: Iterable[str], build: Callable[[Path], None]) -> P
 
 
 def tool_cache() -> dict[str, str]:
-    """The environment that gives tools a cache, as Yosys and nextpnr do not start without one."""
-    if _is_usable(platformdirs.user_cache_path()):
+    """The environment that gives Yosys and nextpnr a cache, as they do not start without one.
+
+    One that they have filled serves even if it is read-only.
+    """
+    users = platformdirs.user_cache_path()
+    if _is_usable(users):
         return {}
     own = cache_folder() / "tools"
-    return {"XDG_CACHE_HOME": str(own) if _is_usable(own) else _spare_cache().name}
+    spare = str(own) if _is_usable(own) else _spare_cache().name
+    wasmtime, yowasp = (os.path.isdir(users / name) for name in ("wasmtime", "YoWASP"))
+    return {
+        "XDG_CACHE_HOME": str(users) if wasmtime else spare,
+        "YOWASP_CACHE_DIR": os.environ.get("YOWASP_CACHE_DIR")
+        or (str(users / "YoWASP") if yowasp else spare),
+    }
 
 
-@functools.cache
 def _is_usable(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)

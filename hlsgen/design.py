@@ -68,6 +68,9 @@ class Design:
     @cached_property
     def verilog(self) -> str:
         """One self-contained text of Verilog-2005."""
+        return self._generate_verilog()
+
+    def _generate_verilog(self) -> str:
         from hlsgen.hw.top import generate
 
         with progress(f"writing the Verilog of {self.name}"):

@@ -5,10 +5,14 @@ from __future__ import annotations
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 QUIET_SECONDS = 1.0
 _REFRESH_SECONDS = 0.1
+_NOTEBOOK_REFRESH_SECONDS = 1.0  # each one is a message to the browser
+
+_State = Callable[[], tuple[str, int]]  # the text, and how much is done
 
 
 @contextlib.contextmanager
@@ -40,24 +44,16 @@ def byte_progress(text: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 @contextlib.contextmanager
-def _shown(state: Callable[[], tuple[str, int]], total: int | None) -> Iterator[None]:
+def _shown(state: _State, total: int | None) -> Iterator[None]:
     ended = threading.Event()
 
     def show() -> None:
-        if ended.wait(QUIET_SECONDS) or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        if ended.wait(QUIET_SECONDS):
             return
-        from rich.console import Console  # only long work pays for the import
-        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-        console = Console(stderr=True)
-        columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-        with Progress(
-            *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
-        ) as bar:
-            task = bar.add_task(state()[0], total=total)
-            while not ended.wait(_REFRESH_SECONDS):
-                text, completed = state()
-                bar.update(task, description=text, completed=completed)
+        if type(sys.stderr).__module__.startswith("ipykernel."):
+            _show_line(state, ended)
+        elif sys.stderr and sys.stderr.isatty():
+            _show_bar(state, total, ended)
 
     display = threading.Thread(target=show, daemon=True)
     display.start()
@@ -66,3 +62,28 @@ def _shown(state: Callable[[], tuple[str, int]], total: int | None) -> Iterator[
     finally:
         ended.set()
         display.join()
+
+
+def _show_bar(state: _State, total: int | None, ended: threading.Event) -> None:
+    from rich.console import Console  # only long work pays for the import
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
+        task = bar.add_task(state()[0], total=total)
+        while not ended.wait(_REFRESH_SECONDS):
+            text, completed = state()
+            bar.update(task, description=text, completed=completed)
+
+
+def _show_line(state: _State, ended: threading.Event) -> None:
+    """For a notebook, where Rich shows nothing without ipywidgets."""
+    began, line = time.monotonic() - QUIET_SECONDS, ""
+    while not ended.is_set():
+        line = f"{state()[0]} ({time.monotonic() - began:.0f} s)".ljust(len(line))
+        print(f"\r{line}", end="", file=sys.stderr, flush=True)
+        ended.wait(_NOTEBOOK_REFRESH_SECONDS)
+    print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)

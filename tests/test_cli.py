@@ -34,7 +34,6 @@ def project(tmp_path, monkeypatch):
     folder = tmp_path / "my prøject"
     folder.mkdir()
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     Path("k.py").write_text(KERNEL, "utf-8")
     np.save("a.npy", A)
     np.save("out.npy", np.zeros_like(A))
@@ -168,7 +167,7 @@ def test_help_loads_no_heavy_library():
 def test_a_reader_that_leaves_early_causes_no_traceback():
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "hlsgen.cli", "--version"]
+    command = [sys.executable, "-m", "hlsgen.cli", "doctor"]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, check=False)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, "")

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 
-from hlsgen.cli import flags, values
+from hlsgen import files
+from hlsgen.cli import flags, outputs, values
 from hlsgen.cli.kernel_files import load_kernel
 from hlsgen.cli.outcome import Outcome
-from hlsgen.cli.pages import drawing_file
 from hlsgen.errors import ToolError
 
 _EXAMPLE = """--simd, --compute-units, --bus-width and --clock-mhz each narrow the search.
@@ -39,18 +39,15 @@ def execute(arguments: Namespace) -> Outcome:
 
     kernel, options = load_kernel(arguments), flags.options(arguments)
     program = kernel.program_for(kernel.options.override(**options))
-    texts = values.by_name(program, arguments.values)
-    args = values.read_arguments(program, texts, values.by_name(program, arguments.zeros))
-    inputs = Inputs(tuple(args.values()), arguments.global_size, None)
+    inputs = Inputs(
+        tuple(values.read_all(program, arguments).values()), arguments.global_size, None
+    )
     path = arguments.plot or Path("build", f"{kernel.name}.svg")
-    # Opened first, so that a long search does not end at a folder that cannot be written.
-    with (
-        drawing_file("--plot", path, arguments, program) as plot,
-        _cluster(arguments.scheduler) as executor,
-    ):
+    outputs.check_flags({"--plot": path}, arguments, program)
+    with _cluster(arguments.scheduler) as executor:
         place = not arguments.no_place
         found = explore_launch(kernel, inputs, options, executor, arguments.jobs, place)
-        plot.write(found.svg.encode())
+    files.save({path: found.svg.encode()})
     return Outcome(f"wrote {path}\n{found}", found.as_dict() | {"plot": str(path)})
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from hlsgen import design
 from hlsgen.cli.kernel_files import add_file_arguments, load_kernel
+from hlsgen.cli.verilog_cache import CachedDesign
+from hlsgen.lang import Kernel
 from hlsgen.options import Options
 
 
@@ -84,5 +86,6 @@ def options(arguments: argparse.Namespace) -> dict[str, Any]:
     return chosen | ({"target": arguments.board} if arguments.board else {})
 
 
-def compiled(arguments: argparse.Namespace) -> design.Design:
-    return design.compile(load_kernel(arguments), **options(arguments))
+def compiled(arguments: argparse.Namespace, kernel: Kernel | None = None) -> design.Design:
+    made = design.compile(kernel or load_kernel(arguments), **options(arguments))
+    return CachedDesign(made.kernel, made.options, made.plan)

@@ -47,12 +47,17 @@ def _kernels_in(path: Path, arguments: Namespace) -> dict[str, Kernel]:
     return kernels
 
 
-def load_kernel(arguments: Namespace) -> Kernel:
+def kernel_reference(arguments: Namespace) -> tuple[Path, str]:
+    """The file, and the kernel's name if there is one."""
     reference = arguments.kernel
     file, colon, name = reference.rpartition(":")
     if not colon or Path(reference).is_file():
         file, name = reference, ""
-    path = Path(file)
+    return Path(file).expanduser(), name
+
+
+def load_kernel(arguments: Namespace) -> Kernel:
+    path, name = kernel_reference(arguments)
     kernels = _kernels_in(path, arguments)
     listed = ", ".join(kernels)
     if name and name not in kernels:
@@ -69,6 +74,7 @@ def _execute(path: Path) -> dict[str, Any]:
     module.__file__ = str(path)
     source = path.read_bytes()
     sys.modules[_MODULE] = module
+    search_path = list(sys.path)
     sys.path.insert(0, str(path.resolve().parent))
     try:
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
@@ -83,4 +89,6 @@ def _execute(path: Path) -> dict[str, Any]:
         frames = traceback.extract_tb(error.__traceback__)
         place = next((f":{f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
         raise Error(f"{path}{place}: {type(error).__name__}: {error}") from None
+    finally:
+        sys.path[:] = search_path  # a `queue.py` there must not stand in for Python's own
     return vars(module)

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from hlsgen import design, emulator
-from hlsgen.cli import flags, values
+from hlsgen import files
+from hlsgen.cli import flags, outputs, values
 from hlsgen.cli.kernel_files import load_kernel
 from hlsgen.cli.outcome import Outcome
-from hlsgen.cli.pages import page_file
+from hlsgen.design import Run
 from hlsgen.errors import LaunchError
 from hlsgen.ir import queries
 from hlsgen.lang import Kernel
-from hlsgen.runtime import Device, Simulator
-from hlsgen.runtime.board import Board
+from hlsgen.runtime import Board, Device, Simulator
 
 _EXAMPLE = """example:
   hlsgen run add.py a=a.npy b=b.npy out=out.npy --zeros out=4096 --global-size 4096"""
@@ -47,44 +43,46 @@ def execute(arguments: Namespace) -> Outcome:
         if arguments.profile is False:
             raise LaunchError("--html shows the profile, which --no-profile leaves out")
         arguments.profile = True
+    if arguments.emulate and arguments.profile:
+        flag = "--html" if arguments.html else "--profile"
+        raise LaunchError(f"{flag} counts the hardware's cycles, and --emulate has none")
     kernel = load_kernel(arguments)
     program = kernel.program_for(kernel.options.override(**flags.options(arguments)))
-    texts = values.by_name(program, arguments.values)
-    args = values.read_arguments(program, texts, values.by_name(program, arguments.zeros))
+    args = values.read_all(program, arguments)
     written = queries.written_arrays(program)
     names = [each.name for each in queries.arguments(program) if each.array in written]
-    paths = values.destinations(names, texts, arguments.output)
-    # Files are opened first, so that a long run is not lost to a folder that cannot be written.
-    with page_file(arguments, program, paths.values()) as page:
-        with contextlib.ExitStack() as stack:
-            files = {name: stack.enter_context(values.replacing(paths[name])) for name in paths}
-            run = _launch(kernel, list(args.values()), arguments)
-            for name, file in files.items():
-                np.save(file, args[name])
-                file.flush()
-        profile = run.profile if run else None
-        if page and profile:
-            page.write(profile.html().encode())
-    lines = [str(profile) if profile else f"{run.cycles} cycles" if run else "emulated"]
-    lines += [f"wrote {path}" for path in (*paths.values(), arguments.html) if path]
-    outputs = {name: str(path) for name, path in paths.items()}
-    data: dict[str, Any] = {"cycles": run.cycles if run else None, "outputs": outputs}
-    data |= {"html": str(arguments.html)} if arguments.html else {}
-    return Outcome("\n".join(lines), data | ({"profile": profile.as_dict()} if profile else {}))
+    paths = outputs.array_paths(names, values.by_name(program, arguments.values), arguments.output)
+    others = {"--html": arguments.html, "--trace": arguments.trace}
+    outputs.check_flags(others, arguments, program, paths.values())
+
+    run = _launch(kernel, list(args.values()), arguments)
+    profile = run.profile if run else None
+    contents = {path: outputs.as_npy(args[name]) for name, path in paths.items()}
+    data: dict[str, Any] = {
+        "cycles": run.cycles if run else None,
+        "outputs": {name: str(path) for name, path in paths.items()},
+    }
+    if profile and arguments.html:
+        contents[arguments.html] = profile.html().encode()
+        data["html"] = str(arguments.html)
+    if profile:
+        data["profile"] = profile.as_dict()
+    files.save(contents)
+    summary = str(profile) if profile else f"{run.cycles} cycles" if run else "emulated"
+    return Outcome("\n".join([summary, *(f"wrote {path}" for path in contents)]), data)
 
 
-def _launch(kernel: Kernel, args: list[Any], arguments: Namespace) -> design.Run | None:
+def _launch(kernel: Kernel, args: list[Any], arguments: Namespace) -> Run | None:
     """The emulator gives no `Run`."""
-    options, size = flags.options(arguments), arguments.global_size
+    size = arguments.global_size
     if arguments.emulate:
-        if arguments.profile:
-            flag = "--html" if arguments.html else "--profile"
-            raise LaunchError(f"{flag} counts the hardware's cycles, and --emulate has none")
-        emulator.emulate(kernel, *args, global_size=size, **options)
+        from hlsgen.emulator import emulate
+
+        emulate(kernel, *args, global_size=size, **flags.options(arguments))
         return None
     device = _device(arguments)
-    compiled = design.compile(kernel, **options)
-    return compiled.run(*args, global_size=size, device=device, max_cycles=arguments.max_cycles)
+    design = flags.compiled(arguments, kernel)
+    return design.run(*args, global_size=size, device=device, max_cycles=arguments.max_cycles)
 
 
 def _device(arguments: Namespace) -> Device:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from hlsgen.cli import flags
+from hlsgen import files
+from hlsgen.cache import cache_folder
+from hlsgen.cli import flags, outputs
 from hlsgen.cli.outcome import Outcome
+from hlsgen.design import Design
 from hlsgen.errors import CompileError
 from hlsgen.synth import Synthesis
+from hlsgen.synth.chips import BITSTREAM_TOOLS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,18 +32,25 @@ def execute(arguments: Namespace) -> Outcome:
     design, output = flags.compiled(arguments), arguments.output
     if output and not design.options.board:
         raise CompileError("only a board has a bitstream to save", hint="give `--board NAME`")
+    if output and output.is_dir():
+        output /= _bitstream_name(design)
+    outputs.check_flags({"-o": output}, arguments, design.plan.program)
     built = design.synthesize(seed=arguments.seed)
-    if output and built.bitstream:
-        if output.is_dir():
-            output /= design.name + built.bitstream.suffix
-        output.parent.mkdir(parents=True, exist_ok=True)
-        built = dataclasses.replace(built, bitstream=shutil.copyfile(built.bitstream, output))
+    if built.bitstream and not (output or built.bitstream.is_relative_to(cache_folder())):
+        output = Path("build", _bitstream_name(design))  # it would go as this process ends
+    if built.bitstream and output:
+        files.save({output: built.bitstream.read_bytes()})
+        built = dataclasses.replace(built, bitstream=output)
     lines = [str(built)]
     if arguments.critical_path:
         lines.append(built.critical_path)
     if built.bitstream:
         lines.append(f"the bitstream is {built.bitstream}")
     return Outcome("\n".join(lines), as_data(built))
+
+
+def _bitstream_name(design: Design) -> str:
+    return design.name + BITSTREAM_TOOLS[design.options.family].suffix
 
 
 def as_data(built: Synthesis) -> dict[str, Any]:

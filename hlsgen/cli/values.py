@@ -1,14 +1,13 @@
-"""A kernel's arguments from `NAME=VALUE`, and its results back to `.npy` files."""
+"""A kernel's arguments from `NAME=VALUE`."""
 
 from __future__ import annotations
 
-import contextlib
 import os
-import shutil
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from argparse import Namespace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from hlsgen import ir
 from hlsgen.errors import LaunchError
 from hlsgen.ir import queries
+from hlsgen.runtime import Device
 
 T = TypeVar("T")
 
@@ -36,34 +36,46 @@ def by_name(program: ir.Program, pairs: Iterable[tuple[str, T]]) -> dict[str, T]
     return found
 
 
-def read_arguments(
-    program: ir.Program, texts: Mapping[str, str], zeros: Mapping[str, tuple[int, ...]]
-) -> dict[str, Any]:
+def read_all(program: ir.Program, arguments: Namespace) -> dict[str, Any]:
     """The value of each parameter, in order."""
+    given = by_name(program, arguments.values) | by_name(program, arguments.zeros)
     for argument in queries.arguments(program):
-        if argument.name not in texts and argument.name not in zeros:
+        if argument.name not in given:
             wanted = "FILE.npy" if argument.array else "VALUE"
             raise LaunchError(f"`{argument.name}` has no value: add {argument.name}={wanted}")
-    return read_given(program, texts, zeros)
+    return read_given(program, arguments)
 
 
-def read_given(
-    program: ir.Program, texts: Mapping[str, str], zeros: Mapping[str, tuple[int, ...]]
-) -> dict[str, Any]:
+def read_given(program: ir.Program, arguments: Namespace) -> dict[str, Any]:
     """The same, for those that have a value."""
+    texts, zeros = by_name(program, arguments.values), by_name(program, arguments.zeros)
+    _check_file_sizes({name: text for name, text in texts.items() if name not in zeros})
     values: dict[str, Any] = {}
     for argument in queries.arguments(program):
         name = argument.name
         if name in zeros:
             values[name] = _zeros(argument, zeros[name])
         elif name in texts:
-            is_file = argument.array or texts[name].endswith(".npy")
+            is_file = argument.array or texts[name].lower().endswith((".npy", ".npz"))
             values[name] = (
                 _array(name, Path(texts[name]).expanduser())
                 if is_file
                 else _numbers(argument, texts[name])
             )
     return values
+
+
+def _check_file_sizes(texts: Mapping[str, str]) -> None:
+    """Refuses arrays that no device can hold, without the time and memory of reading them."""
+    total = 0
+    for name, text in texts.items():
+        if os.path.isfile(path := os.path.expanduser(text)):
+            total += os.path.getsize(path)
+        if total > Device.memory_bytes:
+            raise LaunchError(
+                f"`{name}` does not fit: the files up to {path} take {total:,} bytes, "
+                f"and the memory port reaches {Device.memory_bytes:,}"
+            )
 
 
 def _zeros(argument: ir.Argument, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -99,7 +111,15 @@ def _array(name: str, path: Path) -> NDArray[Any]:
             f"`{name}`: there is no file {path}; to make a new array, add --zeros {name}=SHAPE"
         ) from None
     except Exception as error:  # a damaged header can raise almost anything
-        raise LaunchError(f"`{name}`: {path} cannot be read as a .npy file: {error}") from None
+        raise LaunchError(
+            f"`{name}`: {path} cannot be read as a .npy file: {_cause(path, error)}"
+        ) from None
+
+
+def _cause(path: Path, error: Exception) -> str:
+    if path.suffix.lower() == ".npz":
+        return "it is an archive of arrays; save the one that you mean with `np.save`"
+    return str(error.strerror if isinstance(error, OSError) and error.strerror else error)
 
 
 def _scalar(param: ir.Value, text: str) -> Any:
@@ -111,37 +131,3 @@ def _scalar(param: ir.Value, text: str) -> Any:
         return _TRUTH[text.lower()]
     except (ValueError, KeyError):
         raise LaunchError(f"`{param.name}` is {param.type}, and cannot be {text!r}") from None
-
-
-def destinations(
-    written: Iterable[str], texts: Mapping[str, str], folder: Path | None
-) -> dict[str, Path]:
-    """Where each written array goes: to `folder`, or else back to its own file."""
-    paths: dict[str, Path] = {}
-    for name in written:
-        if folder is None and name not in texts:
-            raise LaunchError(f"`{name}` has nowhere to go: add {name}=FILE.npy, or -o DIR")
-        path = folder / f"{name}.npy" if folder else Path(texts[name]).expanduser()
-        for other, taken in paths.items():
-            if taken.resolve() == path.resolve():
-                raise LaunchError(f"`{other}` and `{name}` would both be saved as {path}")
-        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-            raise LaunchError(f"`{name}` is written by the kernel, but {path} cannot be written")
-        paths[name] = path
-    return paths
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` if the block succeeds."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from amaranth.back import rtlil
 
 import hlsgen as hg
 from hlsgen import Global, get_global_id, i32
+from hlsgen.synth import synthesize
 from hlsgen.tools import find_tool, run_tool
 
 
@@ -72,3 +73,10 @@ def test_the_component_has_the_ports_and_elaborates():
 def test_a_plain_function_is_refused_with_a_way_out():
     with pytest.raises(hg.CompileError, match=r"@hlsgen\.kernel"):
         hg.compile(lambda: None)
+
+
+def test_a_bad_setting_of_synthesis_is_named_before_any_tool_runs():
+    with pytest.raises(hg.CompileError, match="`seed` must be a whole number"):
+        hg.compile(double).synthesize(seed=1.5)
+    with pytest.raises(hg.CompileError, match="`target` must be ecp5 or ice40"):
+        synthesize("", "top", target="icebreaker")

@@ -15,6 +15,7 @@ import pytest
 import hlsgen as hg
 from hlsgen import Global, get_global_id, i32, i64
 from hlsgen.runtime import session
+from tests.disks import contents_of, full_disk
 
 
 @hg.kernel
@@ -78,6 +79,15 @@ def test_big_endian_and_broadcast_arrays_work(design):
     a, out = np.broadcast_to(np.arange(7, dtype=">i4"), (5, 7)), np.zeros((5, 7), ">i4")
     add_five(design, a, out)
     np.testing.assert_array_equal(out, a + 5)
+
+
+def test_unaligned_and_memory_mapped_arrays_work(design, tmp_path):
+    a, _ = grid()
+    unaligned = np.frombuffer(b"x" + a.tobytes(), np.int32, offset=1).reshape(a.shape)
+    mapped = np.memmap(tmp_path / "out", ">i4", "w+", offset=3, shape=a.shape, order="F")
+    add_five(design, unaligned, mapped)
+    mapped.flush()
+    np.testing.assert_array_equal(np.fromfile(tmp_path / "out", ">i4", offset=3), a.T.ravel() + 5)
 
 
 def test_elements_that_are_not_written_keep_their_values(design):
@@ -172,7 +182,9 @@ def test_a_bad_run_setting_is_named(design, tmp_path):
             add_five(design, *grid(), **keywords)
 
 
-def test_arrays_beyond_the_address_space_are_refused_without_being_copied(design):
+def test_arrays_beyond_the_address_space_are_refused_before_any_copy_or_verilog(monkeypatch):
+    design = hg.compile(add)
+    monkeypatch.delattr(hg.Design, "verilog")
     huge = np.broadcast_to(np.int32(0), (1 << 20, 1 << 20))
     with pytest.raises(hg.LaunchError, match="`a` does not fit"):
         design.run(huge, grid()[1], 0, global_size=(1, 1))
@@ -217,6 +229,20 @@ def test_ctrl_c_leaves_no_process_no_file_and_no_change(design, name, processes,
     assert processes
     assert all(process.poll() is not None for process in processes)
     assert os.listdir(tempfile.gettempdir()) == []
+    assert (out == -1).all()
+
+
+@pytest.mark.parametrize("name", ["verilator", "icarus"])
+@pytest.mark.parametrize("rows", [5, 1000], ids=["trace", "arrays"])
+def test_a_full_temporary_folder_is_named_and_nothing_is_lost(
+    design, name, rows, processes, tmp_path
+):
+    device = hg.Simulator(name, trace=tmp_path / "run.vcd")
+    add_five(design, *grid(1, 1), device=device)
+    before, (a, out) = contents_of(tmp_path), grid(rows)
+    with full_disk(20_000), pytest.raises(hg.ToolError, match="scratch späce cannot be written"):
+        add_five(design, a, out, device=device)
+    assert contents_of(tmp_path) == before
     assert (out == -1).all()
 
 
