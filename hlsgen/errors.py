@@ -27,6 +27,11 @@ class Span:
         marked = _display_width(self.text[: self.end_column][indent:]) - before
         return f"    {self.text.strip().expandtabs(4)}\n    {' ' * before}{'^' * max(marked, 1)}"
 
+    def quoted(self) -> list[str]:
+        """The excerpt, and then that of each call which led here."""
+        own = [self.excerpt()] if self.text else []
+        return [*own, f"  called from {self.caller}", *self.caller.quoted()] if self.caller else own
+
 
 def _display_width(text: str) -> int:
     return sum(
@@ -50,13 +55,9 @@ class CompileError(Error):
 
     def __str__(self) -> str:
         span = self.span
-        lines = [f"{span}:{span.column + 1}: error: {self.message}" if span else self.message]
-        while span:
-            if span.text:
-                lines.append(span.excerpt())
-            span = span.caller
-            if span:
-                lines.append(f"  called from {span}")
+        lines = [self.message]
+        if span:
+            lines = [f"{span}:{span.column + 1}: error: {self.message}", *span.quoted()]
         if self.hint:
             lines.append(f"  {self.hint}")
         return "\n".join(lines)

@@ -18,9 +18,10 @@ from hlsgen import ir
 from hlsgen.errors import LaunchError
 from hlsgen.ir import layouts, queries
 from hlsgen.options import MAX_GROUP_SIZE, Options
+from hlsgen.overlap import overlap, overlaps_itself
 
 MAX_EXTENT = ir.I32.max  # ids and shapes are i32
-_OVERLAP_SEARCH_STEPS = 100_000
+PORT_BYTES = 1 << 32  # addresses have 32 bits
 
 Size = tuple[int, int, int]
 _ONE: Size = (1, 1, 1)
@@ -243,7 +244,7 @@ def _array(
     if written and isinstance(value, np.ndarray):
         if not value.flags.writeable:
             raise LaunchError(f"`{name}` is written by the kernel, but the array is read-only")
-        if _overlaps_itself(value):
+        if overlaps_itself(value):
             raise LaunchError(
                 f"`{name}` is written by the kernel, but its elements overlap each other "
                 f"(strides {value.strides}); pass a copy"
@@ -251,40 +252,10 @@ def _array(
     return _flat_view(param, value) if flat and isinstance(value, np.ndarray) else value
 
 
-def _addresses(array: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each element starts, in ascending order."""
-    addresses = np.array([array.ctypes.data], np.int64)
-    for extent, stride in zip(array.shape, array.strides, strict=True):
-        if stride:
-            addresses = np.add.outer(addresses, np.arange(extent) * stride).ravel()
-    return np.sort(addresses)
-
-
-def _overlaps_itself(array: NDArray[Any]) -> bool:
-    if array.size == 0:
-        return False
-    axes = zip(map(abs, array.strides), array.shape, strict=True)
-    reach, nested = array.itemsize, True
-    for stride, extent in sorted(axis for axis in axes if axis[1] > 1):
-        if stride == 0:
-            return True
-        nested &= stride >= reach
-        reach += stride * (extent - 1)
-    if nested:
-        return False
-    return array.nbytes > reach or bool((np.diff(_addresses(array)) < array.itemsize).any())
-
-
 def _overlap(a: NDArray[Any] | DeviceBuffer, b: NDArray[Any] | DeviceBuffer) -> bool:
     if isinstance(a, DeviceBuffer) or isinstance(b, DeviceBuffer):
         return a is b and 0 not in a.shape
-    try:
-        return np.shares_memory(a, b, max_work=_OVERLAP_SEARCH_STEPS)  # type: ignore[arg-type]
-    except np.exceptions.TooHardError:  # NumPy's search can take exponential time
-        starts, others = _addresses(a), _addresses(b)
-        begun = np.searchsorted(others, starts + a.itemsize)
-        ended = np.searchsorted(others + b.itemsize, starts, side="right")
-        return bool((begun > ended).any())
+    return overlap(a, b)
 
 
 def _sizes(

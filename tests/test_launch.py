@@ -5,7 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import hlsgen as hg
-from hlsgen import Global, f32, get_global_id, get_local_id, i32, launch, u8, u64
+from hlsgen import Global, f32, get_global_id, get_local_id, i32, overlap, u8, u64
 from hlsgen.launch import DeviceBuffer, check_launch
 
 
@@ -116,9 +116,9 @@ def test_inputs_may_be_read_only_shared_or_of_the_other_byte_order():
     )
 
 
-@pytest.mark.parametrize("search_steps", [0, launch._OVERLAP_SEARCH_STEPS])
+@pytest.mark.parametrize("search_steps", [0, overlap._SEARCH_STEPS])
 def test_overlap_is_exact(search_steps, monkeypatch):
-    monkeypatch.setattr(launch, "_OVERLAP_SEARCH_STEPS", search_steps)
+    monkeypatch.setattr(overlap, "_SEARCH_STEPS", search_steps)
     whole = np.arange(12, dtype=np.int32)
     views = [whole, whole[::2], whole[1::2], whole[::-3], whole[:6], whole[6:], whole[5:5]]
     for source, out in itertools.product(views, repeat=2):

@@ -6,7 +6,19 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent / "hlsgen"
 LAYERS = [
-    {"errors", "options", "names", "tools", "cache", "progress", "boards"},
+    {
+        "errors",
+        "options",
+        "names",
+        "tools",
+        "cache",
+        "files",
+        "progress",
+        "garbage",
+        "sources",
+        "overlap",
+        "boards",
+    },
     {"ir"},
     {"lang", "frontend", "launch"},
     {"emulator", "arith", "passes"},

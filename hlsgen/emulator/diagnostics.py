@@ -18,15 +18,6 @@ from hlsgen.ir import opcodes as oc
 from hlsgen.ir import queries
 
 
-def _quote(span: Span | None) -> Iterable[str]:
-    while span:
-        if span.text:
-            yield span.excerpt()
-        span = span.caller
-        if span:
-            yield f"  called from {span}"
-
-
 def element_name(array: ir.Array, indices: Iterable[Any]) -> str:
     return f"`{array.name}[{', '.join(str(int(index)) for index in indices)}]`"
 
@@ -44,9 +35,9 @@ class Diagnostics:
     def fault(
         self, op: ir.Op, message: str, *, also: ir.Op | None = None, hint: str = ""
     ) -> KernelFault:
-        lines = [f"{op.span}: {message}", *_quote(op.span)]
+        lines = [f"{op.span}: {message}", *op.span.quoted()]
         if also and also.span != op.span:
-            lines += [f"  and {also.span}", *_quote(also.span)]
+            lines += [f"  and {also.span}", *also.span.quoted()]
         return KernelFault("\n".join([*lines, f"  {hint}"] if hint else lines))
 
     def failed_check(self, op: ir.Op, item: int) -> KernelFault:

@@ -15,8 +15,9 @@ from hlsgen.emulator.barriers import Barriers
 from hlsgen.emulator.diagnostics import Diagnostics, Output
 from hlsgen.emulator.grid import Grid, Items
 from hlsgen.emulator.memory import Memory
-from hlsgen.emulator.races import RaceDetector
+from hlsgen.emulator.races import MAX_ITEMS, RaceDetector
 from hlsgen.emulator.values import ORIGIN, arbitrary
+from hlsgen.errors import LaunchError
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir import queries
 from hlsgen.launch import Launch
@@ -24,6 +25,7 @@ from hlsgen.options import Options
 
 BATCH_ITEMS = 1 << 15  # enough to hide NumPy's cost for each call, and few enough for the cache
 _BATCH_BYTES = 64 << 20
+_MAX_GROUP_BYTES = 4 << 30  # a batch cannot be less than a group
 # One contender wins each round of a compare-and-exchange loop, so a batch takes quadratic time.
 _CONTENDERS = 32
 
@@ -41,6 +43,11 @@ class Machine:
         self.launch = launch
         self.checks = checks
         self.grid = Grid(program, options, launch)
+        if self.grid.size > MAX_ITEMS:
+            raise LaunchError(
+                f"`global_size` {launch.global_size} has {self.grid.size:,} work-items, "
+                f"but the emulator runs {MAX_ITEMS:,} at most"
+            )
         self.diagnostics = Diagnostics(program, self.grid)
         self.output = Output(self.grid)
         self.barriers = None
@@ -77,6 +84,11 @@ class Machine:
             if sharers := self._sharers(array):
                 element_bytes = array.element.bytes + ORIGIN.itemsize
                 item_bytes += math.prod(array.shape or ()) * element_bytes / sharers
+        if item_bytes * self.grid.group_size > _MAX_GROUP_BYTES:
+            raise LaunchError(
+                f"a group of {self.grid.group_size:,} work-items would take the emulator more than "
+                f"{_MAX_GROUP_BYTES >> 30} GiB: use a smaller `local_size` or private arrays"
+            )
         retries = any(
             inner.code is oc.ATOMIC and inner.attr[1] == "cmpxchg"
             for op in ops

@@ -24,7 +24,8 @@ Addresses = slice | NDArray[np.intp]  # one for each work-item
 _VERBS = {oc.LOAD: "reads", oc.STORE: "writes", oc.ATOMIC: "atomically updates"}
 # A stamp is a site above an item, and is never 0.
 _ITEM_BITS = 40
-_ITEM_MASK = (1 << _ITEM_BITS) - 1
+MAX_ITEMS = 1 << _ITEM_BITS
+_ITEM_MASK = MAX_ITEMS - 1
 
 
 def listed(addresses: Addresses) -> NDArray[np.intp]:
@@ -167,7 +168,7 @@ class RaceDetector:
                 if racing.any():
                     at = racing.argmax()
                     address = listed(addresses)[at]
-                    site, item = divmod(int(witness.stamps[address]), 1 << _ITEM_BITS)
+                    site, item = divmod(int(witness.stamps[address]), MAX_ITEMS)
                     raise self._race(address, op, items[at], self._diagnostics.ops[site], item)
         if op.code not in self._histories:
             self._histories[op.code] = _History(self._size, self._barriers)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +17,7 @@ from hlsgen.emulator.machine import Machine
 from hlsgen.errors import LaunchError
 from hlsgen.ir import queries
 from hlsgen.lang.kernel import Kernel
-from hlsgen.launch import DeviceBuffer, Launch, check_launch
+from hlsgen.launch import PORT_BYTES, DeviceBuffer, Launch, check_launch
 from hlsgen.options import Options
 
 
@@ -63,11 +64,25 @@ def run_program(
             machine.output.flush()
 
 
+def _check_fit(launch: Launch, used: Set[ir.Array]) -> None:
+    """As on a device. A broadcast view may stand for far more memory than the host has."""
+    sizes: dict[int, int] = {}
+    for param, given in launch.arguments.items():
+        if isinstance(param, ir.Array) and param in used:
+            sizes[id(given)] = math.prod(given.shape) * given.dtype.itemsize
+            if (total := sum(sizes.values())) > PORT_BYTES:
+                raise LaunchError(
+                    f"`{param.name}` does not fit: the arrays up to it take {total:,} bytes, "
+                    f"and the memory port reaches {PORT_BYTES:,}"
+                )
+
+
 @contextmanager
 def _transaction(program: ir.Program, launch: Launch) -> Iterator[dict[ir.Array, NDArray[Any]]]:
     """The global arrays, in C order and native bytes. Changes last only if the block succeeds."""
     written = queries.written_arrays(program)
     used = written | queries.read_arrays(program)
+    _check_fit(launch, used)
     working: dict[ir.Array, NDArray[Any]] = {}
     outputs = []
     for param, given in launch.arguments.items():

@@ -110,7 +110,7 @@ class _Module:
         name, writer = self.bind(None), _Writer(self)
         writer.operation(op)
         self.lines.append(f"def {name}(item, {self.both(inputs, assigned=True)}):")
-        self.lines += [f" {name} = {value}" for value, name in writer.invariants.items()]
+        self.lines += [f" {fixed} = {value}" for value, fixed in writer.invariants.items()]
         self.lines += [*writer.lines, f" return ({self.both(op.results)})"]
         return name
 

@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-import ast
+import functools
 import typing
+from collections import ChainMap
+from types import CodeType
 from typing import Any
 
 from hlsgen import ir
 from hlsgen.frontend import promotion
 from hlsgen.frontend.context import Context
+from hlsgen.frontend.source import Located
 from hlsgen.frontend.values import describe
 from hlsgen.lang.types import Array, scalar_type
 
 
-def resolve(cx: Context, node: ast.expr, evaluated: Any = None) -> Any:
-    """The object that an annotation names. `evaluated` is what Python made of it, if anything."""
-    annotation = ast.unparse(node) if evaluated is None else evaluated
-    names = cx.frame.definition.constants | (cx.variables if evaluated is None else {})
+def resolve(cx: Context, node: Located, annotation: Any) -> Any:
+    """The object that an annotation names. It is text if Python has not evaluated it."""
     with cx.at(node):
         for _ in range(2):  # it may be both quoted and postponed
             if isinstance(annotation, str):
-                annotation = _evaluate(cx, annotation, names)
+                annotation = _evaluate(cx, annotation)
     return annotation
 
 
-def _evaluate(cx: Context, text: str, names: dict[str, Any]) -> Any:
+@functools.cache
+def _compiled(text: str) -> CodeType:
+    return compile(text.strip(), "<annotation>", "eval")
+
+
+def _evaluate(cx: Context, text: str) -> Any:
+    names = ChainMap(cx.variables, cx.frame.definition.constants)
     try:
-        return eval(text, {"__builtins__": {}}, names)
+        return eval(_compiled(text), {"__builtins__": {}}, names)
     except NameError as error:
         raise cx.error(
             f"`{error.name}` is not defined where this annotation is read",

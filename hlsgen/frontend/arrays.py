@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hlsgen.frontend import forms, operators, promotion
+from hlsgen.frontend.capture import are_python_numbers
 from hlsgen.frontend.context import Context
 from hlsgen.frontend.flow import choose
 from hlsgen.frontend.limits import MAX_ON_CHIP_ELEMENTS, MAX_RANK, LimitError
@@ -203,7 +205,7 @@ def _same(value: Any) -> Any:
 
 def _is_table(value: Any) -> bool:
     if isinstance(value, tuple):
-        return bool(value) and all(map(_is_table, value))
+        return bool(value) and (are_python_numbers(value) or all(map(_is_table, value)))
     return isinstance(value, np.ndarray) or (is_number(value) and is_constant(value))
 
 
@@ -239,16 +241,18 @@ def _rom(cx: Context, table: tuple[Any, ...] | NDArray[Any], name: str) -> Array
 def _contents(cx: Context, table: tuple[Any, ...]) -> NDArray[Any]:
     shape: list[int] = []
     level: list[Any] = [table]
-    while not all(map(is_number, level)):
+    while not (are_python_numbers(level) or all(map(is_number, level))):
         if any(map(is_number, level)) or len(set(map(len, level))) > 1:
             raise cx.error(
                 "a tuple that is indexed at run time must have rows of one length", "pad the rows"
             )
         shape.append(len(level[0]))
         require_on_chip_shape(cx, shape)
-        level = [cx.snapshot.freeze(item) for row in level for item in row]
+        level = list(itertools.chain.from_iterable(level))
+        if not are_python_numbers(level):
+            level = list(map(cx.snapshot.freeze, level))
     element = _element_type(cx, level)
-    numbers = [python_value(number) for number in level]
+    numbers = level if are_python_numbers(level) else list(map(python_value, level))
     with np.errstate(over="ignore"):
         plain = list(map(promotion.as_float, numbers)) if element.is_float else numbers
         return np.array(plain, element.dtype).reshape(shape)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ from hlsgen.errors import CompileError, Span
 from hlsgen.frontend.limits import MAX_NESTING, MAX_OPERATIONS, LimitError
 from hlsgen.ir import BOOL, FALSE, TRUE, Const, Op, Opcode, Region, Type, Value, opcodes
 from hlsgen.ir.fold import can_fold, fold
+
+_PYTHON_FRAMES = 6000  # enough for branches, calls and expressions that are all at their limits
 
 
 class Builder:
@@ -53,12 +56,17 @@ class Builder:
 
     @contextmanager
     def within_python_stack(self) -> Iterator[None]:
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(usual, _PYTHON_FRAMES))
         try:
             yield
         except RecursionError:
             raise LimitError(
                 "the kernel is nested too deeply", self.span, "give its parts names of their own"
             ) from None
+        finally:
+            if usual < _PYTHON_FRAMES:  # or else another thread may have raised it, and restores it
+                sys.setrecursionlimit(usual)
 
     def append(
         self,

@@ -17,7 +17,6 @@ from hlsgen.frontend.capture import is_library
 from hlsgen.frontend.context import Context, Frame
 from hlsgen.frontend.flow import NEXT, RESULT, RETURN, Exit, land
 from hlsgen.frontend.limits import MAX_CALL_DEPTH, LimitError
-from hlsgen.frontend.source import parameters
 from hlsgen.frontend.values import describe
 from hlsgen.lang import Kernel
 from hlsgen.lang.types import scalar_type
@@ -32,6 +31,7 @@ def call(cx: Context, function: Any, args: tuple[Any, ...], keywords: dict[str, 
             raise cx.error("a cast takes one number", f"write `{type}(x)`")
         return promotion.cast(cx, args[0], type)
     if callable(function) and function.__class__.__hash__ is not None:
+        mathematics.check_factors(cx, function, args)
         if mathematics.runs_in_python(function, args, keywords):
             return _in_python(cx, function, args, keywords)
         if lower := _BUILT_IN.get(function):
@@ -121,7 +121,7 @@ def _inline(
 
 def _require_no_recursion(cx: Context, function: FunctionType) -> None:
     frame: Frame | None = cx.frame
-    for _ in range(MAX_CALL_DEPTH):
+    for _ in range(MAX_CALL_DEPTH + 1):  # the kernel has a frame too
         if frame is None:
             return
         if frame.definition.function is function:
@@ -142,18 +142,20 @@ def run_function(cx: Context, arguments: dict[str, Any]) -> Any:
     if isinstance(node, ast.AsyncFunctionDef):
         with cx.at(node):
             raise cx.error("`async` is not in the kernel language", "use a plain `def`")
-    cx.variables = {}
-    for parameter in parameters(node):
+    cx.variables, values = {}, {}
+    for parameter in frame.definition.source.parameters:
         name, value = parameter.arg, arguments[parameter.arg]
-        if parameter.annotation and parameter not in (node.args.vararg, node.args.kwarg):
-            evaluated = signature.parameters[name].annotation
-            annotation = annotated.resolve(cx, parameter.annotation, evaluated)
+        written = signature.parameters[name].annotation
+        if written is not signature.empty and parameter not in (node.args.vararg, node.args.kwarg):
+            annotation = annotated.resolve(cx, parameter.annotation or parameter, written)
             value = annotated.conform(cx, value, annotation)
             if type := scalar_type(annotation):
                 frame.declared[name] = type
+        values[name] = value
+    if isinstance(node, ast.FunctionDef) and signature.return_annotation is not signature.empty:
+        frame.returns = annotated.resolve(cx, node.returns or node, signature.return_annotation)
+    for name, value in values.items():  # not sooner, for a signature cannot name its parameters
         statements.bind(cx, name, value)
-    if isinstance(node, ast.FunctionDef) and node.returns:
-        frame.returns = annotated.resolve(cx, node.returns, signature.return_annotation)
     flow = cx.run(frame.definition.source.body, cx.variables)
     if NEXT in flow:
         flow[NEXT] = Exit(flow[NEXT].taken, {RESULT: None})

@@ -7,7 +7,7 @@ import builtins
 import contextlib
 import inspect
 from collections import ChainMap, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -17,10 +17,11 @@ import numpy as np
 from hlsgen import ir
 from hlsgen.errors import CompileError
 from hlsgen.frontend.limits import MAX_ON_CHIP_ELEMENTS
-from hlsgen.frontend.source import Source, assigned_names, find_source, own_variables, parameters
+from hlsgen.frontend.source import Source, assigned_names, find_source, own_variables
 from hlsgen.lang.types import ScalarType, scalar_type
 
 _ATTRIBUTE_DEPTH = 6  # a property may make a new object each time, without end
+_NUMBERS = frozenset({int, float})
 _PLAIN = (bool, int, float, str, bytes, type(None), ir.Value, ir.Type, ScalarType, np.dtype)
 
 
@@ -52,6 +53,11 @@ def is_library(value: object) -> bool:
         "hlsgen",
         "hlsgen.lang.functions",
     )
+
+
+def are_python_numbers(items: Iterable[object]) -> bool:
+    """Quick, for tables of a million."""
+    return _NUMBERS.issuperset(map(type, items))
 
 
 class Snapshot:
@@ -100,7 +106,7 @@ class Snapshot:
         if isinstance(value, np.ndarray):
             return np.array(value) if value.size <= MAX_ON_CHIP_ELEMENTS else value
         if isinstance(value, tuple | list):
-            items = (self.freeze(item, depth) for item in value)
+            items = value if are_python_numbers(value) else (self.freeze(x, depth) for x in value)
             return getattr(type(value), "_make", tuple)(items)
         if isinstance(value, dict):
             return {key: self.freeze(item, depth) for key, item in value.items()}
@@ -132,11 +138,11 @@ class Snapshot:
 
     def _read(self, function: FunctionType) -> Definition:
         source = find_source(function)
-        variables = {*assigned_names(source.body), *(p.arg for p in parameters(source.node))}
+        variables = {*assigned_names(source.body), *(p.arg for p in source.parameters)}
         closure = dict.fromkeys(function.__code__.co_freevars, _LOST) | _closure(function)
         module = function.__globals__, vars(builtins)
         body = [node for statement in source.body for node in ast.walk(statement)]
-        annotations = list(_inside_annotations([source.node, *parameters(source.node), *body]))
+        annotations = list(_inside_annotations([source.node, *source.parameters, *body]))
         constants = {}
         for nodes, scope in (
             (body, ChainMap(dict.fromkeys(variables, _LOST), closure, *module)),

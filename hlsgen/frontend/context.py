@@ -45,6 +45,7 @@ class Context(LoopBuilder, ABC):
         self.snapshot = snapshot
         self.frame = frame
         self.variables: Variables = {}
+        self.expression_depth = 0
         self.is_task = False
         self.is_kernel = False  # False for a function that is lowered by itself
         self.roms: dict[int, tuple[object, Array]] = {}

@@ -15,6 +15,7 @@ from hlsgen.errors import CompileError
 from hlsgen.frontend import arrays, operators, promotion, text
 from hlsgen.frontend.context import Context
 from hlsgen.frontend.flow import choose
+from hlsgen.frontend.limits import MAX_EXPRESSION_DEPTH, MAX_OPERATIONS, LimitError
 from hlsgen.frontend.refusals import refuse
 from hlsgen.frontend.values import (
     Conflict,
@@ -32,7 +33,12 @@ from hlsgen.ir import BOOL, FALSE, TRUE, Array, Const, Value, opcodes
 
 def evaluate(cx: Context, node: ast.expr) -> Any:
     outer, cx.span = cx.span, cx.frame.span(node)
+    if cx.expression_depth >= MAX_EXPRESSION_DEPTH:
+        problem = f"expressions are nested more than {MAX_EXPRESSION_DEPTH} deep"
+        raise LimitError(problem, cx.span, "give the parts names of their own")
+    cx.expression_depth += 1
     value = lower(cx, node)
+    cx.expression_depth -= 1
     if isinstance(value, Conflict):
         subject = f"`{node.id}`" if isinstance(node, ast.Name) else "this value"
         raise cx.error(f"{subject} {value.problem}", value.hint)
@@ -114,16 +120,17 @@ def evaluate_indices(cx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
 def unpack(cx: Context, value: Any, expected: int = 1) -> Sequence[Any]:
     if isinstance(value, Shape):
         return arrays.extents(cx, value.array, expected)
-    if isinstance(value, np.ndarray):
-        return [cx.snapshot.freeze(item) for item in value]
-    if isinstance(value, tuple):
-        return value
-    raise cx.error(f"expected a tuple, not {describe(value)}", "write the values out: `(a, b)`")
+    if not isinstance(value, tuple | np.ndarray):
+        raise cx.error(f"expected a tuple, not {describe(value)}", "write the values out: `(a, b)`")
+    if len(value) > MAX_OPERATIONS:
+        problem = f"a kernel goes through at most {MAX_OPERATIONS:,} elements at once"
+        raise LimitError(problem, cx.span, "loop over them, or compute this above the kernel")
+    return value if isinstance(value, tuple) else [cx.snapshot.freeze(item) for item in value]
 
 
 def binary(cx: Context, op: ast.operator, left: Any, right: Any) -> Any:
     if isinstance(left, tuple) and isinstance(right, tuple) and isinstance(op, ast.Add):
-        return left + right
+        return (*unpack(cx, left), *unpack(cx, right))
     if type(op) not in operators.BINARY:
         raise cx.error("`@` is not in the kernel language", "write the product as a loop")
     return operators.apply(cx, operators.BINARY[type(op)], left, right)
@@ -237,7 +244,10 @@ def _call(cx: Context, node: ast.Call) -> Any:
         keywords.update(value if keyword.arg is None else {keyword.arg: value})
     path, cx.path = cx.path, (*cx.path, node)
     try:
-        return cx.call(function, *args, **keywords)
+        with cx.repeated(cx.frame.definition.source.like_calls[node]) as judge:
+            result = cx.call(function, *args, **keywords)
+            judge(1)
+        return result
     finally:
         cx.path = path
 

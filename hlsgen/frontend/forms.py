@@ -99,6 +99,8 @@ def _conflict(a: Form, b: Form) -> Conflict:
 
 def _describe(form: Form) -> str:
     if isinstance(form, Literals):
+        if not promotion.type_alone(form):
+            return "an integer of more than 64 bits"
         return str(max(form.integers, key=abs)) if form.integers else "a float"
     if isinstance(form, Type):
         return describe(Value(form))

@@ -16,7 +16,7 @@ from hlsgen.frontend.capture import Snapshot
 from hlsgen.frontend.context import Context, Frame
 from hlsgen.frontend.flow import Flow, Variables
 from hlsgen.frontend.prune import prune
-from hlsgen.frontend.source import parameters
+from hlsgen.frontend.sizes import check_size
 from hlsgen.frontend.values import Conflict
 from hlsgen.ir import Array, Program, Region, Space, Type, Value
 from hlsgen.lang.types import Global, scalar_type
@@ -55,6 +55,7 @@ def lower_kernel(function: FunctionType, snapshot: Snapshot, is_task: bool) -> P
             continue
         arrays.check_asked_dimensions(cx)
         prune(cx.region)
+        check_size(cx.region)
         return Program(function.__name__, is_task, params, cx.region, span)
 
 
@@ -105,7 +106,7 @@ def _flattened(cx: Context, result: Any) -> Iterator[Value]:
 def _kernel_parameters(cx: Context) -> list[Value | Array]:
     definition = cx.frame.definition
     params: list[Value | Array] = []
-    for node in parameters(definition.source.node):
+    for node in definition.source.parameters:
         cx.span = cx.frame.span(node)
         name, declared = node.arg, definition.signature.parameters[node.arg]
         hint = f"write `{name}: i32` for a scalar, or `{name}: Global[i32]` for an array"

@@ -22,11 +22,22 @@ from hlsgen.frontend.context import Context
 from hlsgen.frontend.expressions import unpack
 from hlsgen.frontend.flow import choose
 from hlsgen.frontend.intrinsics import Lowering
+from hlsgen.frontend.limits import MAX_CONSTANT_BITS
 from hlsgen.frontend.values import Untyped, is_number
 from hlsgen.ir import BOOL, F16, F32, I32, Opcode, Rule, Value, opcodes
 from hlsgen.lang import functions as hg
 
 _MATH = frozenset(value for value in vars(math).values() if callable(value))
+
+
+def check_factors(cx: Context, function: Any, args: tuple[Any, ...]) -> None:
+    """Refuses a product of constants before Python spends minutes on it."""
+    is_product = function in (math.factorial, math.perm, math.comb)
+    if is_product and args and all(isinstance(arg, int) and arg >= 0 for arg in args):
+        n, k = args[0], args[-1]
+        # Each factor doubles the result at least.
+        if k <= n and (min(k, n - k) if function is math.comb else k) > MAX_CONSTANT_BITS:
+            raise operators.constant_too_large(cx)
 
 
 def runs_in_python(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:

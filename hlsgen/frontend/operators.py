@@ -30,19 +30,23 @@ class Operator:
     on_integers: Callable[..., Any]  # Python's, of any size
 
 
+def constant_too_large(cx: Context) -> CompileError:
+    return cx.error(
+        f"this constant would have more than {MAX_CONSTANT_BITS:,} bits",
+        "cast an operand, as in `u64(x)`, so that the result wraps",
+    )
+
+
 def _limited(bits: int) -> None:
     if bits > MAX_CONSTANT_BITS:
         raise OverflowError
 
 
 def _shift_left(value: int, count: int) -> int:
+    if not value or count < 0:
+        return 0
     _limited(count)
-    return value << count if count >= 0 else 0
-
-
-def _multiply(a: int, b: int) -> int:
-    _limited(a.bit_length() + b.bit_length())
-    return a * b
+    return value << count
 
 
 def _power(base: int, exponent: int) -> Any:
@@ -53,7 +57,7 @@ def _power(base: int, exponent: int) -> Any:
 BINARY: dict[type[ast.operator], Operator] = {
     ast.Add: Operator("+", opcodes.ADD, operator.add),
     ast.Sub: Operator("-", opcodes.SUB, operator.sub),
-    ast.Mult: Operator("*", opcodes.MUL, _multiply),
+    ast.Mult: Operator("*", opcodes.MUL, operator.mul),
     ast.Div: Operator("/", opcodes.DIV, operator.truediv),
     ast.FloorDiv: Operator("//", opcodes.FLOORDIV, operator.floordiv),
     ast.Mod: Operator("%", opcodes.MOD, operator.mod),
@@ -130,12 +134,11 @@ def _on_python_numbers(cx: Context, op: Operator, numbers: Sequence[Any], floats
     """The result as a Python number, or None for an integer's division by zero."""
     if not floats:
         try:
-            return op.on_integers(*numbers)
+            exact = op.on_integers(*numbers)
+            _limited(exact.bit_length() if isinstance(exact, int) else 0)
+            return exact
         except OverflowError:
-            raise cx.error(
-                f"this constant would have more than {MAX_CONSTANT_BITS:,} bits",
-                "cast an operand, as in `u64(x)`, so that the result wraps",
-            ) from None
+            raise constant_too_large(cx) from None
         except ZeroDivisionError:
             if op.code in (opcodes.FLOORDIV, opcodes.MOD):
                 return None

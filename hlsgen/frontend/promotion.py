@@ -185,6 +185,7 @@ def integer(b: Builder, number: Any, role: str) -> Value:
 def constant_integer(b: Builder, value: Any, role: str) -> int:
     known = python_value(value)
     if isinstance(known, int):
+        _require_type(b, Literals(frozenset([known])))
         return int(known)
     found = "known only at run time" if isinstance(known, Value | Untyped) else describe(known)
     raise b.error(

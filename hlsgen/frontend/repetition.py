@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,10 @@ from hlsgen.frontend.limits import MAX_OPERATIONS, LimitError
 from hlsgen.frontend.ranges import Counter
 from hlsgen.frontend.values import Literals, Untyped
 from hlsgen.ir import BOOL, FALSE, TRUE, Region, Value, const, opcodes
+
+# So many operations are a fair sample of code that has so many copies.
+_SAMPLE = MAX_OPERATIONS // 20
+_MANY_COPIES = 16
 
 
 @dataclass
@@ -33,7 +38,7 @@ class LoopBuilder(Builder):
     def __init__(self, span: Span) -> None:
         super().__init__(span)
         self.statements = 0
-        self.copies = 1  # of the current statement, by full unrolling
+        self.copies = 1  # of the current statement, by full unrolling and by repeated calls
         self.path: tuple[Hashable, ...] = ()  # the calls and unrolled iterations that led here
         self.widening: Widening | None = None
 
@@ -41,6 +46,26 @@ class LoopBuilder(Builder):
         self.statements += 1
         if self.statements > MAX_OPERATIONS:
             raise self.too_large()
+
+    @contextmanager
+    def repeated(self, count: int) -> Iterator[Callable[[int], None]]:
+        """For code that has `count` copies. Yields a function that takes how many are lowered.
+
+        That refuses the kernel as soon as they show that the whole is too large.
+        """
+        outer, operations, statements = self.copies, self.operations, self.statements
+        copies = self.copies = outer * count
+
+        def judge(done: int) -> None:
+            spent = max(self.operations - operations, self.statements - statements)
+            is_fair = spent >= _SAMPLE and copies >= _MANY_COPIES * done
+            if is_fair and spent * copies > MAX_OPERATIONS * done:
+                raise self.too_large()
+
+        try:
+            yield judge
+        finally:
+            self.copies = outer
 
 
 def unrolled(
@@ -50,25 +75,21 @@ def unrolled(
     iteration: Callable[[int, Variables], Flow],
     entry: Variables,
 ) -> Flow:
-    path, copies, before = cx.path, cx.copies, cx.operations
+    if indices[MAX_OPERATIONS:]:
+        raise cx.too_large()
+    path = cx.path
 
-    def steps() -> Iterator[Callable[[Variables], Flow]]:
+    def steps(judge: Callable[[int], None]) -> Iterator[Callable[[Variables], Flow]]:
         for done, index in enumerate(indices):
-            # Refuse as soon as a fair sample of iterations shows that the whole is too large.
-            spent = cx.operations - before
-            sampled = done >= 16 and spent >= MAX_OPERATIONS // 10
-            if sampled and spent * len(indices) > MAX_OPERATIONS * done:
-                raise cx.too_large()
+            judge(done)
             cx.path = (*path, node, index)
             yield functools.partial(iteration, index)
 
-    cx.copies *= len(indices[: MAX_OPERATIONS + 1])
     try:
-        if cx.copies > MAX_OPERATIONS:
-            raise cx.too_large()
-        return sequence(cx, steps(), jump(NEXT, entry))
+        with cx.repeated(len(indices)) as judge:
+            return sequence(cx, steps(judge), jump(NEXT, entry))
     finally:
-        cx.path, cx.copies = path, copies
+        cx.path = path
 
 
 @dataclass

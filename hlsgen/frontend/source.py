@@ -1,19 +1,20 @@
 """Finds a function's syntax tree, and turns its nodes into spans."""
 
 from __future__ import annotations
-import __future__
 
 import ast
 import functools
 import linecache
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import TypeAlias
 
+from hlsgen import sources
 from hlsgen.errors import CompileError, Span
+from hlsgen.frontend.edits import is_source_of
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Located: TypeAlias = ast.stmt | ast.expr | ast.arg
@@ -22,7 +23,7 @@ Located: TypeAlias = ast.stmt | ast.expr | ast.arg
 @dataclass(frozen=True, eq=False)
 class Source:
     file: str
-    lines: list[str]
+    lines: list[str]  # with no white space at their ends
     node: FunctionNode
     enclosing: tuple[FunctionNode, ...]  # the functions around it, innermost first
 
@@ -32,8 +33,20 @@ class Source:
             return [ast.copy_location(ast.Return(self.node.body), self.node.body)]
         return self.node.body
 
+    @functools.cached_property
+    def parameters(self) -> list[ast.arg]:
+        return list(_parameters(self.node))
+
+    @functools.cached_property
+    def like_calls(self) -> dict[ast.Call, int]:
+        """For each call, how many calls in the function spell their callee as it does."""
+        calls = (node for node in ast.walk(self.node) if isinstance(node, ast.Call))
+        callees = {call: ast.dump(call.func) for call in calls}
+        counts = Counter(callees.values())
+        return {call: counts[callee] for call, callee in callees.items()}
+
     def span(self, node: Located, caller: Span | None = None) -> Span:
-        text = self.lines[node.lineno - 1].rstrip()
+        text = self.lines[node.lineno - 1]
         start, end = node.col_offset, node.end_col_offset
         if node.end_lineno != node.lineno or end is None:
             end = len(text.encode())
@@ -52,46 +65,21 @@ def span_of_definition(function: FunctionType) -> Span:
 
 def find_source(function: FunctionType) -> Source:
     code = function.__code__
-    linecache.checkcache(code.co_filename)
-    lines = linecache.getlines(code.co_filename, function.__globals__)
-    if not lines:
-        raise CompileError(
-            f"the source of `{function.__name__}` cannot be read",
-            span_of_definition(function),
-            "define it in a file or a notebook cell",
-        )
-    text = "".join(lines)
-    found = _functions(text).get((code.co_firstlineno, code.co_name), [])
-    matching = [(node, around) for node, around in found if _may_be(node, code)]
-    if not matching or _was_edited(function, text):
-        raise CompileError(
-            f"the source of `{function.__name__}` has changed since Python read it",
-            span_of_definition(function),
-            "import the file again",
-        )
-    return Source(code.co_filename, lines, *matching[-1])
-
-
-def _was_edited(function: FunctionType, text: str) -> bool:
-    """Whether `text` no longer compiles to the function's code."""
-    # A notebook compiles a statement at a time, and a loader such as pytest's rewrites the code.
-    if type(function.__globals__.get("__loader__")) is not SourceFileLoader:
-        return False
-    code = function.__code__
-    return code not in _compiled(text, code.co_flags & __future__.annotations.compiler_flag)
+    problem, hint = "cannot be read", "define it in a file or a notebook cell"
+    for text in sources.texts_of(function):
+        for node, around in _functions(text).get((code.co_firstlineno, code.co_name), [])[::-1]:
+            if _may_be(node, code) and is_source_of(function, node, text):
+                sources.remember(code, text)
+                return Source(code.co_filename, _lines(text), node, around)
+        problem, hint = "has changed since Python read it", "import the file again"
+    raise CompileError(
+        f"the source of `{function.__name__}` {problem}", span_of_definition(function), hint
+    )
 
 
 @functools.lru_cache(maxsize=32)
-def _compiled(text: str, flags: int) -> set[CodeType]:
-    """The code of every function of a file."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            codes = [compile(text, "", "exec", flags, dont_inherit=True)]
-    except SyntaxError:
-        return set()
-    for code in codes:
-        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
-    return set(codes)
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.split("\n")]
 
 
 def _may_be(node: FunctionNode, code: CodeType) -> bool:
@@ -149,7 +137,7 @@ def assigned_names(nodes: Iterable[ast.AST]) -> list[str]:
 
 def own_variables(function: FunctionNode) -> set[str]:
     """The parameters and variables of a function, without those of the functions in it."""
-    names = {parameter.arg for parameter in parameters(function)}
+    names = {parameter.arg for parameter in _parameters(function)}
     pending = list(ast.iter_child_nodes(function))
     while pending:
         node = pending.pop()
@@ -160,5 +148,5 @@ def own_variables(function: FunctionNode) -> set[str]:
     return names
 
 
-def parameters(node: FunctionNode) -> Iterator[ast.arg]:
+def _parameters(node: FunctionNode) -> Iterator[ast.arg]:
     return (child for child in ast.iter_child_nodes(node.args) if isinstance(child, ast.arg))

@@ -40,7 +40,7 @@ def run(cx: Context, body: Sequence[ast.stmt], variables: Variables) -> Flow:
 def _step(cx: Context, node: ast.stmt, variables: Variables) -> Outcome:
     cx.variables = variables
     cx.count_statement()
-    state = cx.span, cx.region, cx.depth
+    state = cx.span, cx.region, cx.depth, cx.expression_depth
     cx.span = cx.frame.span(node)
     try:
         return _lower(cx, node) or jump(NEXT, variables)
@@ -52,7 +52,7 @@ def _step(cx: Context, node: ast.stmt, variables: Variables) -> Outcome:
         lost = set(assigned_names([node]))
         return jump(NEXT, {name: value for name, value in variables.items() if name not in lost})
     finally:
-        cx.span, cx.region, cx.depth = state
+        cx.span, cx.region, cx.depth, cx.expression_depth = state
 
 
 def _lower(cx: Context, node: ast.stmt) -> Outcome | None:
@@ -148,7 +148,8 @@ def _augmented(cx: Context, node: ast.AugAssign) -> None:
 def _annotated(cx: Context, node: ast.AnnAssign) -> None:
     if not isinstance(node.target, ast.Name):
         raise cx.error("only a variable can be annotated", "leave the annotation out")
-    name, annotation = node.target.id, annotated.resolve(cx, node.annotation)
+    name = node.target.id
+    annotation = annotated.resolve(cx, node.annotation, ast.unparse(node.annotation))
     type = scalar_type(annotation)
     in_helper = cx.frame.parent is not None or not cx.is_kernel
     if (annotation is int or annotation is float) and not in_helper:

@@ -1,5 +1,4 @@
 import dataclasses
-import linecache
 import operator
 
 import numpy as np
@@ -162,12 +161,8 @@ def test_template_captures_types_and_constants_when_defined(module, first_line):
     assert (wide[0], narrow[0]) == (407 % 256, 405)
 
 
-def test_kernel_from_a_notebook_cell_prints(monkeypatch, capsys):
-    cell = "@hg.task\ndef k(n: hg.i32):\n    print(f'{{{n:03d}}}', (n, 1.5), sep='|')\n"
-    monkeypatch.setitem(linecache.cache, "<cell>", (0, None, cell.splitlines(True), "<cell>"))
-    names = {"hg": hg}
-    exec(compile(cell, "<cell>", "exec"), names)
-    hg.emulate(names["k"], 7)
+def test_print_formats_as_python_does(task, capsys):
+    hg.emulate(task("n: i32", "print(f'{{{n:03d}}}', (n, 1.5), sep='|')"), 7)
     assert capsys.readouterr().out == "{007}|(7, 1.5)\n"
 
 

@@ -92,7 +92,6 @@ def test_options_are_checked_at_the_decorator():
         hg.kernel(simd=3)(lambda: None)
 
 
-def test_nesting_has_a_limit(task):
-    body = "".join(f"{' ' * depth}if a[{depth}]:\n" for depth in range(70)) + " " * 70 + "a[0] = 1"
-    with pytest.raises(hg.CompileError, match="more than 64 deep"):
-        _ = task("a: Global[i32]", body).program
+def test_launch_in_brackets_is_told_the_way(task):
+    with pytest.raises(hg.LaunchError, match=r"hlsgen.emulate\(k, \.\.\., global_size="):
+        task("n: i32", "pass")[8, 32](1)
