@@ -23,6 +23,10 @@ _DAY_SECONDS = 24 * 3600
 _UNUSED_SECONDS = 30 * _DAY_SECONDS
 
 
+class NoRoom(ToolError):
+    """Neither the cache nor its stand-in can be written."""
+
+
 def cache_folder() -> Path:
     chosen = os.environ.get("HLSGEN_CACHE_DIR") or platformdirs.user_cache_dir("hlsgen")
     return Path(chosen).absolute()
@@ -45,7 +49,7 @@ def cached(kind: str, inputs: Iterable[str], build: Callable[[Path], None]) -> P
     try:
         return _fill(Path(_spare_cache().name, kind, key), build)
     except OSError as error:
-        raise ToolError(
+        raise NoRoom(
             f"neither the cache {cache_folder()} nor the temporary folder {tempfile.tempdir} "
             f"can be written: {error.strerror}; make room, or set HLSGEN_CACHE_DIR to another"
         ) from error
@@ -59,13 +63,17 @@ def tool_cache() -> dict[str, str]:
     users = platformdirs.user_cache_path()
     if _is_usable(users):
         return {}
-    own = cache_folder() / "tools"
-    spare = str(own) if _is_usable(own) else _spare_cache().name
-    wasmtime, yowasp = (os.path.isdir(users / name) for name in ("wasmtime", "YoWASP"))
+
+    def place(name: str) -> Path:
+        """The folder that holds a tool's folder `name`."""
+        if os.path.isdir(users / name):
+            return users
+        own = cache_folder() / "tools"
+        return own if _is_usable(own) else Path(_spare_cache().name)
+
     return {
-        "XDG_CACHE_HOME": str(users) if wasmtime else spare,
-        "YOWASP_CACHE_DIR": os.environ.get("YOWASP_CACHE_DIR")
-        or (str(users / "YoWASP") if yowasp else spare),
+        "XDG_CACHE_HOME": str(place("wasmtime")),
+        "YOWASP_CACHE_DIR": os.environ.get("YOWASP_CACHE_DIR") or str(place("YoWASP") / "YoWASP"),
     }
 
 

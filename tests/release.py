@@ -30,7 +30,7 @@ ICE40_SYNC_WORD = b"\x7e\xaa\x99\x7e"
 def try_install(way, python, folder):
     # The simulators come from this environment, and all else from the new one.
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    env |= {"PATH": search_path(), "HLSGEN_CACHE_DIR": str(folder / "cache")}
+    env |= {"PATH": search_path(), "HLSGEN_CACHE_DIR": str(folder / "cache"), "TMPDIR": str(folder)}
 
     def run(*command):
         print("$", *command, flush=True)
@@ -69,7 +69,7 @@ def main():
     parser.add_argument("--python", default=sys.executable, help="the one to install for")
     arguments = parser.parse_args()
     for way in [arguments.way] if arguments.way else WAYS:
-        with tempfile.TemporaryDirectory(prefix="hlsgen-") as folder:
+        with tempfile.TemporaryDirectory(prefix="hlsgen é ") as folder:
             try_install(way, arguments.python, Path(folder))
         print(f"the install from {way} works")
 

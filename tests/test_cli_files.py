@@ -150,6 +150,8 @@ def test_verilog_is_generated_again_only_after_a_change(tmp_path, monkeypatch):
     assert build(KERNEL.replace("(1, 2)", "(1, 3)")) == "2"
     assert build(KERNEL.replace("amount", "offset")) == "3"
     assert build() == "0"
+    with full_disk(10_000):
+        assert build(KERNEL, "--bus-width", "64") == "4"
 
 
 def test_a_file_named_like_a_standard_module_can_be_built(tmp_path):

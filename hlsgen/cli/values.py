@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from hlsgen import ir
 from hlsgen.errors import LaunchError
 from hlsgen.ir import queries
-from hlsgen.runtime import Device
+from hlsgen.launch import PORT_BYTES
 
 T = TypeVar("T")
 
@@ -71,10 +71,10 @@ def _check_file_sizes(texts: Mapping[str, str]) -> None:
     for name, text in texts.items():
         if os.path.isfile(path := os.path.expanduser(text)):
             total += os.path.getsize(path)
-        if total > Device.memory_bytes:
+        if total > PORT_BYTES:
             raise LaunchError(
                 f"`{name}` does not fit: the files up to {path} take {total:,} bytes, "
-                f"and the memory port reaches {Device.memory_bytes:,}"
+                f"and the memory port reaches {PORT_BYTES:,}"
             )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hlsgen.errors import LaunchError
-from hlsgen.launch import DeviceBuffer
+from hlsgen.launch import PORT_BYTES, DeviceBuffer
 from hlsgen.schedule.interface import Interface
 
 ALIGNMENT = 64  # of an array's address
@@ -82,7 +82,7 @@ class Link(Protocol):
 
 
 class Device(abc.ABC):
-    memory_bytes = 1 << 32
+    memory_bytes = PORT_BYTES
 
     @abc.abstractmethod
     def load(self, image: Image, operands: Sequence[Operand]) -> AbstractContextManager[Link]:

@@ -2,6 +2,7 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -86,7 +87,7 @@ def test_tools_get_a_cache_where_the_users_cannot_be_written(folder, tmp_path, m
     assert tool_cache() == {}
     (tmp_path / "file").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file" / "below"))
-    assert set(tool_cache().values()) == {str(folder / "tools")}
+    assert [Path(path).is_relative_to(folder) for path in tool_cache().values()] == [True, True]
 
 
 def test_tools_keep_a_cache_that_they_filled_before_it_ran_out_of_room(tmp_path, monkeypatch):
