@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from amaranth import Module, ResetInserter, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from hlsgen.garbage import uncollected
 from hlsgen.hw.axi import axi_lite_signature, axi_signature
 from hlsgen.hw.control import Control
 from hlsgen.hw.core import Core
@@ -56,6 +56,7 @@ class Top(wiring.Component):
         return m
 
 
+@uncollected()
 def generate(plan: Plan) -> str:
     """The design's Verilog. Each kind of lane is converted once."""
     name = plan.interface.name
@@ -66,12 +67,5 @@ def generate(plan: Plan) -> str:
             lanes[id(stages)] = make(), f"{name}__{'lane' if stages is plan.main else 'unit_lane'}"
         return lanes[id(stages)]
 
-    # Amaranth's objects all live to the end, and looking for garbage takes a quarter of the time.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        text = convert(Top(plan, library), name)
-        return text + "".join(convert(lane, module) for lane, module in lanes.values())
-    finally:
-        if collecting:
-            gc.enable()
+    text = convert(Top(plan, library), name)
+    return text + "".join(convert(lane, module) for lane, module in lanes.values())

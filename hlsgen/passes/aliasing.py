@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 
-from hlsgen.ir import Const, Op, Value
+from hlsgen.ir import I32, Array, Const, Op, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import array_of, indices_of
 from hlsgen.passes.facts import Facts
@@ -52,6 +54,44 @@ class Aliasing:
         if loop not in self._inner:
             self._inner[loop] = Loop(loop).inner_values()
         return self._inner[loop]
+
+    def classes(self, accesses: Sequence[Op], changing: Container[Value]) -> dict[Op, Hashable]:
+        """Accesses of different classes never meet while only `changing` values change.
+
+        It spares comparing all pairs of an unrolled loop, whose copies differ in their remainders.
+        """
+        by_array: dict[Array, list[Op]] = defaultdict(list)
+        for access in accesses:
+            by_array[array_of(access)].append(access)
+        classes: dict[Op, Hashable] = {}
+        for array, own in by_array.items():
+            periods = [
+                self._period(forms, changing) for forms in zip(*map(self.forms, own), strict=True)
+            ]
+            for access in own:
+                offsets = self.place(access)[1]
+                classes[access] = array, *map(operator.mod, offsets, periods)
+        return classes
+
+    def _period(self, forms: Sequence[Linear], changing: Container[Value]) -> int:
+        """A number that divides whatever two of `forms` differ by, apart from their offsets."""
+        fixed = forms[0].only(lambda value: value not in changing)
+        period, may_wrap = 0, False
+        for form in forms:
+            rest = form - fixed
+            period = math.gcd(period, *(k * self._spacing(x) for x, k in rest.terms.items()))
+            low, high = Linear(rest.terms).bounds(self.facts)
+            may_wrap |= low < 0 or high > I32.max or abs(form.offset) >= _SLOW
+        return math.gcd(period, 1 << 32) if may_wrap or not period else period
+
+    def _spacing(self, value: Value) -> int:
+        """A number that divides `value`."""
+        loop = self.facts.definition.get(value)
+        if loop and loop.code is oc.FOR and value is Loop(loop).counter:
+            start, _, step = Loop(loop).range
+            if isinstance(start, Const) and isinstance(step, Const):
+                return math.gcd(start.raw, step.raw)
+        return 1 << self.facts.zeros(value)
 
     def same_place(self, first: Op, second: Op) -> bool:
         return array_of(first) is array_of(second) and self.forms(first) == self.forms(second)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from hlsgen.errors import Span
+from hlsgen.errors import CompileError, Span
 from hlsgen.ir import (
     BOOL,
     FALSE,
@@ -24,6 +24,7 @@ from hlsgen.ir import (
 )
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.fold import can_fold, fold
+from hlsgen.passes import limits
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.simplify import simplify
 
@@ -57,6 +58,12 @@ class Builder:
         self.append(op)
 
     def append(self, op: Op, depth: int = -1) -> Op:
+        if len(self._depth) > limits.MAX_EXPANDED_OPERATIONS:
+            raise CompileError(
+                f"the hardware would have over {limits.MAX_EXPANDED_OPERATIONS:,} operations",
+                op.span,
+                "a float operation or a division takes hundreds, so unroll less",
+            )
         self.regions[depth].ops.append(op)
         self._define(op.results, depth % len(self.regions))
         self.facts.learn(op)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from hlsgen.ir import FALSE, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import ACCESSES, array_of
+from hlsgen.ir.queries import ACCESSES
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
@@ -57,10 +58,15 @@ class _Forwarder(Rewriter):
         aliasing, body = self._aliasing, loop.regions[0]
         if any(op.code is oc.BARRIER for op in body.walk()):
             return []
-        writers = [op for op in body.walk() if op.code in ACCESSES and op.code is not oc.LOAD]
+        accesses = [op for op in body.walk() if op.code in ACCESSES]
+        classes = aliasing.classes(accesses, aliasing.inner_values(loop))
+        writers: dict[Hashable, list[Op]] = defaultdict(list)
+        for op in accesses:
+            if op.code is not oc.LOAD:
+                writers[classes[op]].append(op)
         histories: dict[Op, _History] = {}
         for load in (op for op in body.ops if op.code is oc.LOAD):
-            rivals = [op for op in writers if array_of(op) is load.attr]
+            rivals = writers[classes[load]]
             carried = [(op, it) for op in rivals if (it := aliasing.distance(loop, op, load))]
             if len(carried) != 1 or any(aliasing.may_overlap(op, load) for op in rivals):
                 continue

@@ -7,7 +7,8 @@ compares the index with the recent ones. A short read-modify-write never waits: 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Hashable
 from itertools import takewhile
 
 from hlsgen.ir import Op, Value
@@ -47,12 +48,14 @@ class Hazards:
         """For the accesses to one array inside the innermost open loop, which is in order."""
         b = self._b
         frame, depth = b.frames[-1], len(b.frames)
-        pairs = [
-            (younger, older)
-            for k, younger in enumerate(sites)
-            for older in sites[k + 1 :]
-            if younger.writes or older.writes
-        ]
+        later: dict[Hashable, deque[Site]] = defaultdict(deque)
+        for site in sites:
+            later[self._loops.classes[site.source]].append(site)
+        pairs: list[Pair] = []
+        for younger in sites:
+            rivals = later[self._loops.classes[younger.source]]
+            rivals.popleft()
+            pairs += [(younger, older) for older in rivals if younger.writes or older.writes]
         nest = list(takewhile(_in_order, reversed(b.frames)))
         chosen, window = self._worth_comparing(pairs, nest)
         for pair in chosen:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
+from hlsgen.errors import CompileError
 from hlsgen.ir import TRUE, Op, Program, Region, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, written_arrays
 from hlsgen.options import Options
 from hlsgen.passes.aliasing import Aliasing
+from hlsgen.passes.limits import MAX_RIVALS
 from hlsgen.passes.recurrences import Recurrences, positions
 from hlsgen.passes.rewriter import LOOPS, Loop
 from hlsgen.schedule.delays import Delays
@@ -39,8 +42,28 @@ class LoopStyles:
             self.used.update(op.args, [op.mask], *(region.yields for region in op.regions))
             self.loop_of.update((value, op) for region in op.regions for value in region.args)
         self.varying = self._find_varying()
+        self.classes = self._classify()
         self.styles: dict[Op, Style] = {}
         self._decide(program.body)
+
+    def _classify(self) -> dict[Op, Hashable]:
+        """For each access to a written array. Those of different classes need no order."""
+        body = self._program.body
+        accesses = [
+            op for op in body.walk() if op.code in ACCESSES and array_of(op) in self.written
+        ]
+        inner = (self.aliasing.inner_values(op) for op in body.ops if op.code in LOOPS)
+        classes = self.aliasing.classes(accesses, set().union(*inner))
+        counts: Counter[Hashable] = Counter()
+        for op, own in classes.items():
+            counts[own] += 1
+            if counts[own] > MAX_RIVALS:
+                raise CompileError(
+                    f"`{array_of(op).name}` has over {MAX_RIVALS:,} accesses to put in order",
+                    op.span,
+                    "unroll less, or use several arrays",
+                )
+        return classes
 
     def _find_varying(self) -> set[Value]:
         """What may differ between the active lanes."""
@@ -156,11 +179,15 @@ class LoopStyles:
             return f"the update of `{name or 'a value'}` takes more than a cycle"
         ops = list(loop.body.walk())
         reorders = any(self.styles[op].interleaves for op in ops if op.code in LOOPS)
-        accesses = [op for op in ops if op.code in ACCESSES]
+        accesses = [op for op in ops if op in self.classes]
+        rivals: dict[Hashable, list[Op]] = defaultdict(list)
+        for op in accesses:
+            if reorders or array_of(op).space is not Space.PRIVATE:
+                rivals[self.classes[op]].append(op)
         for writer in (op for op in accesses if op.code is not oc.LOAD):
             array = array_of(writer)
-            for other in accesses if reorders or array.space is not Space.PRIVATE else ():
-                if array_of(other) is not array or (other is writer and not reorders):
+            for other in rivals[self.classes[writer]]:
+                if other is writer and not reorders:
                     continue
                 if self.carries(loop.op, writer, other) or self.carries(loop.op, other, writer):
                     return f"its iterations may touch the same element of `{array.name}`"

@@ -7,11 +7,13 @@ An access that must follow a later one, of an earlier iteration, is left to `haz
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
+from hlsgen.errors import CompileError
 from hlsgen.ir import BOOL, FALSE, Array, Op, Space, Value, const
 from hlsgen.ir import opcodes as oc
+from hlsgen.passes.limits import MAX_CONFLICTS
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.accesses import Accesses
 from hlsgen.schedule.dispatch import Dispatch
@@ -36,6 +38,9 @@ class Ordering:
     ) -> None:
         self._b, self._loops, self._accesses, self._dispatch = b, loops, accesses, dispatch
         self.sites: dict[Array, list[Site]] = defaultdict(list)
+        self._rivals: dict[Hashable, list[Site]] = defaultdict(list)  # by their class
+        self._last_at_port: dict[Array, Site] = {}  # the latest store to a RAM with one port
+        self._conflicts = 0
         self._hazards = Hazards(b, loops)
         self._barriers: list[_Barrier] = []
         self._epoch: dict[Site, int] = {}  # how many barriers come before
@@ -63,29 +68,29 @@ class Ordering:
     def access(self, site: Site) -> None:
         if self._last_assert and (site.writes or not self._b.options.bounds_check):
             self._chain(self._last_assert, (site.issue, site.path))
-        earlier = self.sites[site.array]
         if site.array in self._loops.written:
-            for other in earlier:
+            rivals = self._rivals[self._loops.classes[site.source]]
+            for other in rivals:
                 if other.writes or site.writes:
                     self._order_pair(other, site)
-        earlier.append(site)
+            rivals.append(site)
+        if site.writes and not site.port and self._accesses.banks[site.array].count == 1:
+            if last := self._last_at_port.get(site.array):
+                self._chain((last.completion(), last.path), (site.issue, site.path), 1)
+            self._last_at_port[site.array] = site
+        self.sites[site.array].append(site)
         self._epoch[site] = len(self._barriers)
 
     def _order_pair(self, first: Site, second: Site) -> None:
         loops, aliasing = self._loops, self._loops.aliasing
         one, other = first.source, second.source
         around = [frame for frame in _shared(first.path, second.path) if frame.source]
-        to_ram = first.writes and second.writes and not first.port
-        banked = to_ram and self._accesses.banks[first.array].count > 1
         if (
-            (to_ram and not banked)  # they share its port
-            or (
-                aliasing.may_overlap(one, other)
-                and not aliasing.facts.excludes(one.mask, other.mask)
-            )
-            or any(frame.source and loops.carries(frame.source, one, other) for frame in around)
-        ):
-            stages = not first.port and not banked
+            aliasing.may_overlap(one, other) and not aliasing.facts.excludes(one.mask, other.mask)
+        ) or any(frame.source and loops.carries(frame.source, one, other) for frame in around):
+            self._count_conflict(second)
+            # A RAM's port takes the stores of one stage in order.
+            stages = not first.port and not (first.writes and second.writes)
             self._chain((first.completion(), first.path), (second.issue, second.path), stages)
             second.read_afresh()
         # A work-item goes round a ring only when its last iteration is complete.
@@ -93,6 +98,16 @@ class Ordering:
         if any(ring and loops.carries(ring, other, one) for ring in rings):
             second.completion()
             first.read_afresh()
+
+    def _count_conflict(self, site: Site) -> None:
+        self._conflicts += 1
+        if self._conflicts > MAX_CONFLICTS:
+            raise CompileError(
+                f"over {MAX_CONFLICTS:,} pairs of accesses may touch the same element, "
+                f"as those to `{site.array.name}` do",
+                site.source.span,
+                "they would have to take turns anyway, so unroll less",
+            )
 
     def barrier(self, source: Op) -> None:
         arrive, depart = self._wait_for_group(FALSE)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
+from hlsgen.garbage import uncollected
 from hlsgen.ir import Array, Program, Region, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.printer import format_program
@@ -32,6 +33,7 @@ _LARGE = 2500  # operations, in all lanes, beyond which wires are longer
 _FAST = 100  # MHz, beyond which wires take most of a cycle
 
 
+@uncollected()
 def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
     """`caution` picks one of `CAUTIONS`. The design's id stays the same."""
     if program.is_task:
