@@ -125,9 +125,13 @@ class Events:
             if first < k <= last:
                 around.setdefault(first, []).append(gate)
         supply: Wire = C(0)
-        for before in range(k):
-            if before in flow.rings:
-                supply = self._inside[before]
+        entered: list[int] = []
+        for before, stage in enumerate(self._path.stages[:k]):
+            if stage.enters:  # a ring around this one also holds this one's own tokens
+                entered.append(before)
+                supply = C(0)
+            elif stage.leaves:
+                supply = self._inside[entered.pop()]
             shut = Cat(self._holds(gate, before) for gate in around.get(before, ())).any()
             supply = (supply | late(flow.valid[before])) & ~shut
         full = late(flow.valid[k - 1]) & ~late(flow.ready[k - 1])

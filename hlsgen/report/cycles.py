@@ -31,6 +31,7 @@ _START_AND_FINISH = 48  # in which the first bursts and the last are gathered, a
 _RING_CYCLES = 3  # from the end of a lap to the start of the next
 _RETIRE_CYCLES = 3  # more, until a ring has found that a token is done
 _BURST_WAIT = 24  # for which a load's burst stays open, and its beats come
+_NOTABLE = 0.1  # of a limit's cycles: a cause of more is named
 _MEMORY_KINDS = ("memory", "latency")
 
 
@@ -87,6 +88,16 @@ def predict_from(plan: Plan, trace: Trace, memory: Memory) -> Prediction:
     return _Model(plan, trace, memory).predict()
 
 
+def _lengthened(limit: Limit, cycles: float, cause: str) -> Limit:
+    total = limit.cycles + cycles
+    reason = f"{limit.reason}; {cause}" if cycles > _NOTABLE * total else limit.reason
+    return dataclasses.replace(limit, cycles=total, reason=reason)
+
+
+def _allows_none(acquire: Op) -> bool:
+    return isinstance(acquire.args[0], Const) and not acquire.args[0].raw
+
+
 class _Model:
     def __init__(self, plan: Plan, trace: Trace, memory: Memory) -> None:
         self._plan, self._trace, self._memory = plan, trace, memory
@@ -109,7 +120,7 @@ class _Model:
             )
         tokens = Limit("compute", count / self._units, self._one_a_cycle("work-item"))
         bus, moved = self._bus()
-        pipeline = self._region(self._trace.loops, count, tokens)
+        pipeline = self._region([self._loop(x) for x in self._trace.loops], count, tokens)
         # Of two equal limits the memory's is named, since more lanes would not lift it.
         limits = [bus, pipeline, *self._unit_limits(), *self._on_chip(), *self._groups()]
         limits.sort(key=lambda limit: -limit.cycles * (1.01 if limit is bus else 1))
@@ -150,28 +161,49 @@ class _Model:
         rings = sum(bool(stage.leaves) for stage in stages)
         return transit(stages, self._round_trip) + barriers * self._group + rings * _RETIRE_CYCLES
 
-    def _region(self, loops: list[Visits], tokens: float, own: Limit) -> Limit:
+    def _region(self, loops: list[Limit], tokens: float, own: Limit) -> Limit:
         """Loops that follow one another overlap, if there are other tokens to keep them busy."""
-        times = [self._loop(visits) for visits in loops]
-        slowest = max([*times, own], key=lambda limit: limit.cycles)
-        alone = sum(limit.cycles for limit in times if limit is not slowest)
-        return dataclasses.replace(
-            slowest, cycles=slowest.cycles + alone / max(tokens / self._units, 1)
-        )
+        slowest = max([*loops, own], key=lambda limit: limit.cycles)
+        others = [limit.cycles for limit in loops if limit is not slowest]
+        alone = sum(others) / max(tokens / self._units, 1)
+        cause = f"it waits its turn with {counted(len(others), 'other loop')}"
+        return _lengthened(slowest, alone, cause)
+
+    def _in_turn(self, built: Op, inner: dict[Op | None, Limit]) -> list[Limit]:
+        """The inner loops that one iteration must leave before the next may enter the first."""
+        own, longest = set(built.regions[0].ops), list[Limit]()
+        for op, first, last in spans(self._stages):
+            if op in own and op.mask == TRUE and (op.code is t.TAKE or _allows_none(op)):
+                stages = self._stages[first + 1 : last + 1]
+                begun = (stage.enters.op if stage.enters else stage.head for stage in stages)
+                found = [inner[loop] for loop in begun if loop and loop in inner]
+                longest = max(longest, found, key=lambda x: sum(limit.cycles for limit in x))
+        return longest
 
     def _loop(self, visits: Visits) -> Limit:
         place, built = self._place(visits.loop), self._built(visits)
         iterations = float(visits.trips.sum()) * visits.scale
         reason = f"{self._one_a_cycle('iteration')} of the loop on {place}"
         own = Limit("compute", iterations / self._units, reason, place)
-        limits = [inner := self._region(visits.inner, iterations, own)]
-        for each in recurrences(built, self._stages, self._usual_wait) if built else ():
-            if each.always:
-                cycles = own.cycles * each.cycles + inner.cycles * each.nested
-                reason = f"in the loop on {place}, {each.reason}"
-                limits.append(Limit("latency" if each.far else "recurrence", cycles, reason, place))
+        loops = [self._loop(x) for x in visits.inner]
+        inner = self._region(loops, iterations, own)
+        if not built:
+            return inner
+        in_turn = self._in_turn(
+            built, dict(zip(map(self._built, visits.inner), loops, strict=True))
+        )
+        limits = [inner := max(inner, self._region(in_turn, 1, own), key=lambda x: x.cycles)]
+        for each in recurrences(built, self._stages, self._usual_wait):
+            if not each.always:
+                continue
+            waits, kind = own.cycles * each.cycles, "latency" if each.far else "recurrence"
+            reason = f"in the loop on {place}, {each.reason}"
+            if each.nested and waits < inner.cycles:
+                limits.append(_lengthened(inner, waits, reason))
+            else:
+                limits.append(Limit(kind, waits + inner.cycles * each.nested, reason, place))
         slowest = max(limits, key=lambda limit: limit.cycles)
-        return self._ring(visits, built, slowest) if built and built.code is t.RING else slowest
+        return self._ring(visits, built, slowest) if built.code is t.RING else slowest
 
     def _ring(self, visits: Visits, ring: Op, busy: Limit) -> Limit:
         """A token takes a whole lap for each iteration, and keeps its slot until older ones end."""
@@ -194,7 +226,9 @@ class _Model:
                 "and too few work-items are in it to fill them"
             )
             return Limit("ring", max(cycles - lap, busy.cycles), reason, place)  # one is the fill's
-        return dataclasses.replace(busy, cycles=cycles + (trips.mean() - 1) * lap / 2)
+        cause = f"the last work-items are too few to fill a lap of {lap:.0f} cycles"
+        filled = dataclasses.replace(busy, cycles=cycles)
+        return _lengthened(filled, (trips.mean() - 1) * lap / 2, cause)
 
     def _lap(self, visits: Visits) -> float:
         """How long one iteration takes a token that has the loop to itself."""

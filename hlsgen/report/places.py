@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -30,6 +31,11 @@ class Place:
         )
         return cls(span.file, span.line, span.text.strip(), chain[-1].line, label)
 
+    @property
+    def order(self) -> tuple[int, int, int, str]:
+        """The kernel's lines, each followed by those of the helpers that it calls."""
+        return self.kernel_line, self.label.count(" via "), self.line, self.label
+
     def __str__(self) -> str:
         return self.label
 
@@ -37,15 +43,17 @@ class Place:
 def places(spans: Iterable[Span], program: Program) -> tuple[Place, ...]:
     """Each line once, in the kernel's order."""
     found = dict.fromkeys(Place.of(span, program) for span in spans)
-    return tuple(sorted(found, key=lambda place: (place.kernel_line, place.line)))
+    return tuple(sorted(found, key=lambda place: place.order))
 
 
 def listed(several: Iterable[Place]) -> str:
-    """Such as "lines 4, 7"."""
-    labels = [place.label for place in several]
-    if len(labels) > 1 and all(label.count(" ") == 1 for label in labels):
-        return "lines " + ", ".join(label.removeprefix("line ") for label in labels)
-    return ", ".join(labels)
+    """Such as "lines 4, 7", or "line 12 and lines 4, 7 via line 20"."""
+    numbers: dict[str, list[str]] = defaultdict(list)  # by what follows the number in a label
+    for place in several:
+        numbers[place.label.removeprefix(f"line {place.line}")].append(str(place.line))
+    return " and ".join(
+        f"line{'s' * (len(lines) > 1)} {', '.join(lines)}{rest}" for rest, lines in numbers.items()
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hlsgen.files import save
 from hlsgen.launch import Launch
 from hlsgen.report.places import Place
 from hlsgen.report.profile_advice import advise
@@ -154,9 +155,8 @@ class Profile:
 
     def write(self, path: str | os.PathLike[str]) -> Path:
         """Saves that page."""
-        from hlsgen.report import page
-
-        return page.write(self.html(), path)
+        save({Path(path): self.html().encode()})
+        return Path(path)
 
     def _repr_html_(self) -> str:
         from hlsgen.report import page
@@ -197,14 +197,14 @@ class Profile:
         widen = "raise `simd` or `compute_units`, or " * (not self.plan.program.is_task)
         return (
             f"the loop at {busiest.where} is the busiest. To go faster, {widen}do more in each "
-            "iteration, as with `hg.unroll`"
+            "iteration, as with `hg.unroll` or `#pragma unroll`"
         )
 
     def __str__(self) -> str:
         header = ("line", "site", "caused", "waited", "occupancy", "lanes", "bytes/beat")
         rows = [header] + [
             (
-                str(site.line),
+                str(site.line) + f" via {site.kernel_line}" * (site.line != site.kernel_line),
                 site.label,
                 f"{site.stall_cycles:,}",
                 f"{site.wait_cycles:,}",

@@ -38,7 +38,7 @@ def advise(cause: Cause, probe: Probe, readings: Readings, report: Report) -> st
         case Cause.LATENCY if plan.program.is_task:
             return (
                 "its unit has all the requests in flight that it can. Read more neighbours in each "
-                "iteration with `hg.unroll`, or use a kernel with several `compute_units`"
+                "iteration by unrolling, or use a kernel with several `compute_units`"
             )
         case Cause.LATENCY:
             return "its unit has all the requests in flight that it can. Add `compute_units`"
@@ -180,11 +180,11 @@ def _advise_on_ring(probe: Probe, readings: Readings) -> str:
     way_out = (
         "Use larger groups, or more of them"
         if probe.holds_barrier
-        else "Even out the trip counts, or launch more work-items"
+        else "Launch more work-items, or even out their trip counts if those differ"
     )
     return (
-        "its work-items take turns, and too few are left to fill it while the others wait for the "
-        f"slowest. {way_out}"
+        "its work-items take turns, and the last or the slowest of them are too few to fill a lap. "
+        f"{way_out}"
     )
 
 

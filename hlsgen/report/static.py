@@ -144,7 +144,7 @@ class Report:
         """All that is known of each line, in the kernel's order."""
         lines: dict[Place, list[Finding]] = {}
         findings = itertools.chain.from_iterable(self._findings.values())
-        for finding in sorted(findings, key=lambda x: (x.place.kernel_line, x.place.label)):
+        for finding in sorted(findings, key=lambda x: x.place.order):
             lines.setdefault(finding.place, []).append(finding)
         return lines
 

@@ -117,3 +117,34 @@ def test_a_busy_loop_is_named_before_the_barrier_that_waits_for_it():
     profile = run(uneven, (trips, numbers(128)), {"global_size": 128}, profile=True).profile
     assert profile.bottleneck.kind == "loop"
     assert f"the loop at {profile.bottleneck.where}" in profile.verdict()[0]
+
+
+def test_a_ring_right_after_a_groups_gate_shares_no_blame_with_the_barrier():
+    @hg.kernel(local_size=8)
+    def steps(n: i32, out: Global[i32]):
+        trail, me = hg.local_array(i32, (8, 64)), get_local_id(0)
+        x = n if me == 0 else 2
+        while x > 1:
+            x -= 1 + (x * x & 1)
+            trail[me, x & 63] = x
+        hg.barrier()
+        out[get_global_id(0)] = trail[7 - me, 1]
+
+    profile = run(steps, (40, numbers(128)), {"global_size": 128}, profile=True).profile
+    assert [site.kind for site in profile.notable] == ["loop"]
+
+
+def test_an_inner_ring_with_too_few_work_items_is_blamed():
+    @hg.kernel
+    def nest(n: i32, out: Global[i32]):
+        x = get_global_id(0)
+        for _ in range(n):
+            for k in range(n):
+                x = x * x + k
+            x *= x
+        out[get_global_id(0)] = x
+
+    profile = run(nest, (12, numbers(2)), {"global_size": 2}, profile=True).profile
+    inner = profile.bottleneck
+    assert (inner.source, inner.cause) == ("for k in range(n):", "too few work-items in the loop")
+    assert inner.stall_cycles == pytest.approx(profile.cycles - inner.tokens, rel=0.3)

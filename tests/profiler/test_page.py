@@ -129,7 +129,7 @@ def test_a_browser_shows_the_page_with_no_error_no_request_and_text_as_text(fold
 
 @pytest.mark.parametrize("path", ["a.npy/page.html", ".", "a.npy", "out/out.npy", f"{FILE}.py"])
 def test_a_page_that_cannot_be_saved_fails_before_the_run(folder, path, monkeypatch, capsys):
-    monkeypatch.setattr(hg.design.Design, "run", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr(hg.Design, "run", lambda *_, **__: pytest.fail("it ran"))
     before = {file: file.read_bytes() for file in folder.iterdir()}
     assert run_command("--html", path) == 1
     assert path.removesuffix("/page.html") in capsys.readouterr().err

@@ -141,6 +141,34 @@ def test_a_loop_without_end_is_unknown():
     assert predicted.cycles is None and "too long" in predicted.doubt
 
 
+def test_loops_that_must_take_turns_add_up_and_their_port_is_not_blamed():
+    @hg.task
+    def passes(a: Global[i32]):
+        table = hg.local_array(i32, 256)
+        for _ in range(3):
+            for i in range(256):
+                table[i] = a[i]
+            for i in range(256):
+                table[i] += 1
+            for i in range(256):
+                a[i] = table[255 - i]
+
+    design, a = hg.compile(passes), ints(256)
+    predicted = design.predict(a)
+    run = design.run(a, device=hg.Simulator("icarus"))
+    assert predicted.cycles == pytest.approx(run.cycles, rel=0.1)
+    assert predicted.limit.kind == "compute" and "2 other loops" in predicted.limit.reason
+
+
+def test_a_ring_that_ends_half_empty_says_so():
+    design = hg.compile(rows)
+    few, many = (
+        design.predict(zeros((n, 500)), zeros((n, 500)), zeros(n), global_size=n).limit.reason
+        for n in (100, 4000)
+    )
+    assert "the last work-items" in few and "the last work-items" not in many
+
+
 def test_an_empty_launch_takes_almost_no_time():
     predicted = hg.compile(matmul).predict(*[zeros((0, 3))] * 3, global_size=(3, 0))
     assert predicted.cycles < 100

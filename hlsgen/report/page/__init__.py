@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-import os
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -22,7 +21,7 @@ from hlsgen.schedule.plan import Plan
 if TYPE_CHECKING:
     from hlsgen.report.profile import Profile
 
-__all__ = ["render", "summarize", "write"]
+__all__ = ["render", "summarize"]
 
 
 def render(plan: Plan, profile: Profile | None = None) -> str:
@@ -44,13 +43,6 @@ def render(plan: Plan, profile: Profile | None = None) -> str:
 def summarize(profile: Profile) -> str:
     """A fragment for a notebook."""
     return _fill("notebook.html", profile=profile)
-
-
-def write(html: str, path: str | os.PathLike[str]) -> Path:
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(html.encode())
-    return path
 
 
 def _fill(template: str, **values: object) -> str:
