@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
+from hlsgen.frontend.opencl import lower
 
 
 def result_of(kernel, dtype=np.int32):
@@ -15,7 +16,8 @@ def result_of(kernel, dtype=np.int32):
 def test_a_file_from_windows_works_and_its_errors_are_marked(tmp_path):
     folder = tmp_path / "mes noyaux é"
     folder.mkdir()
-    (folder / "a b.h").write_bytes(
+    (folder / "en tête").mkdir()
+    (folder / "en tête" / "a b.h").write_bytes(
         b"// caf\xe9\r\nint bad(void) {\r\n\treturn /* \xe9 */ oops;\r\n}\r\n"
     )
     source = (
@@ -26,9 +28,14 @@ def test_a_file_from_windows_works_and_its_errors_are_marked(tmp_path):
         "kernel void broken(global int *o) { *o = bad(); }\n"
     )
     (folder / "k 1.cl").write_bytes(source.replace("\n", "\r\n").encode())
-    kernels = hg.load_opencl(folder / "k 1.cl", defines={"N": 10})
+    kernels = hg.load_opencl(
+        folder / "k 1.cl", defines={"N": 10}, include_dirs=[folder / "en tête"]
+    )
     assert result_of(kernels["good"]) == 33
-    for name, place, word in (("first", "k 1.cl:1:49", "nope"), ("broken", "a b.h:3:17", "oops")):
+    for name, place, word in (
+        ("first", "k 1.cl:1:49", "nope"),
+        ("broken", "en tête/a b.h:3:17", "oops"),
+    ):
         with pytest.raises(hg.CompileError) as error:
             hg.compile(kernels[name])
         heading, line, carets, _ = str(error.value).splitlines()
@@ -108,6 +115,44 @@ def test_a_kernel_of_too_many_tokens_does_not_stop_the_others(load):
         hg.compile(kernels["big"])
 
 
+def test_what_is_too_large_to_build_is_refused(load):
+    unrolled = "\n#pragma unroll {}\nfor (int i = 0; i < {}; i++)".format
+    doublings = "".join(f"typedef struct {{ S{k} a, b; }} S{k + 1};" for k in range(13))
+    helpers = "".join(f"int f{k + 1}(int x) {{ return f{k}(f{k}(x)); }}" for k in range(30))
+    kernels = load(f"""
+        typedef struct {{ int a[1000000000]; }} Huge;
+        typedef char S0;
+        {doublings}
+        int f0(int x) {{ return x * x; }}
+        {helpers}
+        kernel void in_full(global int *o) {{ {unrolled("", 10**9)} o[i] = i; }}
+        kernel void nest(global int *o) {{ {unrolled("", 100) * 4} *o += i; }}
+        kernel void factors(global int *o, int n) {{ {unrolled(1000, "n") * 3} o[i] = i; }}
+        kernel void calls(global int *o) {{ *o = f30(*o); }}
+        kernel void shared(global int *o) {{ local int t[1 << 30]; *o = t[*o]; }}
+        kernel void own(global int *o) {{ int t[100000][10000] = {{0}}; *o = t[*o][0]++; }}
+        kernel void element(global Huge *o) {{ o->a[1] = 1; }}
+        kernel void members(global S13 *o) {{}}""")
+    causes = ["100,000 operations"] * 4 + ["1,048,576 elements"] * 2 + ["2 GiB", "4,096 members"]
+    for kernel, cause in zip(kernels.values(), causes, strict=True):
+        with pytest.raises(hg.CompileError, match=cause):
+            hg.compile(kernel)
+
+
+def test_many_surprises_share_their_restarts_of_the_lowering(load, monkeypatch):
+    part = """
+        local int {t}[2][2];
+        #pragma unroll
+        for (int i = 0; i < *o % 2 + 3; i++) ((local int *){t})[i] = 1;
+        atomic_add(&{t}[1][0], 1);
+        *o += {t}[1][0];"""
+    body = "".join(part.format(t=f"t{k}") for k in range(20))
+    attempts, attempt = [], lower._attempt
+    monkeypatch.setattr(lower, "_attempt", lambda *args: attempts.append(1) or attempt(*args))
+    assert result_of(load(f"kernel void k(global int *o) {{ {body} }}")["k"]) == 40
+    assert len(attempts) <= 3
+
+
 def test_long_code_works_and_deep_code_is_refused(load):
     kernels = load(f"""
         kernel void sum(global int *o) {{ *o = {" + ".join(["(*o + 1)"] * 1500)}; }}
@@ -116,9 +161,9 @@ def test_long_code_works_and_deep_code_is_refused(load):
         }}
         kernel void deep(global int *o) {{ {"if (*o) " * 100} *o = 1; }}
         kernel void deeper(global int *o) {{ *o = {" + ".join(["*o"] * 5000)}; }}
-        kernel void casts(global int *o) {{ *o = {"-(char)" * 500} *o; }}""")
-    assert (result_of(kernels["sum"]), result_of(kernels["arms"])) == (1500, 300)
-    for name in ("deep", "deeper", "casts"):
+        kernel void casts(global int *o) {{ *o = {"-(char)" * 500} (*o + 7); }}""")
+    assert [result_of(kernels[name]) for name in ("sum", "arms", "casts")] == [1500, 300, 7]
+    for name in ("deep", "deeper"):
         with pytest.raises(hg.CompileError, match="nested"):
             hg.compile(kernels[name])
 
@@ -129,9 +174,10 @@ def test_long_code_works_and_deep_code_is_refused(load):
         ({"defines": {"A B": 1}}, "cannot be the name of a macro"),
         ({"defines": {"A": "1\n#include <x>"}}, "a number or a line of text"),
         ({"defines": ["A"]}, "must be a dict"),
+        ({"include_dirs": ["caf\udce9"]}, "only names in UTF-8"),
     ],
 )
-def test_a_wrong_define_is_refused(load, keywords, message):
+def test_a_wrong_define_or_folder_is_refused(load, keywords, message):
     with pytest.raises(hg.CompileError, match=message):
         load("", **keywords)
 

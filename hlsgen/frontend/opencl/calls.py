@@ -27,9 +27,12 @@ def inline(cx: Context, call: Node, args: Sequence[Any]) -> Any:
     if len(args) != len(function.params):
         raise cx.error(f"`{function.name}` takes {len(function.params)} arguments", "mend the call")
     cx.count_statement()
+    repeats = cx.frames[-1].function.repeated_calls.get(call, 1)
     cx.frames.append(Frame(function, cx.span))
     path, cx.path = cx.path, (*cx.path, call)
-    result = run_function(cx, args)
+    with cx.repeated(repeats) as judge:
+        result = run_function(cx, args)
+        judge(1)
     cx.frames.pop()
     cx.path = path
     return result

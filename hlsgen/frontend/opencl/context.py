@@ -74,6 +74,12 @@ class Context(LoopBuilder, ABC):
         self.bounds_read_past_barriers: list[tuple[Node, set[Array]]] = []
         self.ignored_hints: list[Hint] = []
         self.work_dim: Value | None = None
+        self.is_outdated = False  # by a lesson, so that lowering must start over once it ends
+
+    def note(self, lesson: set[Any], subject: object) -> None:
+        """Like `learn`, where this attempt can go on, so that one restart serves many lessons."""
+        self.is_outdated |= subject not in lesson
+        lesson.add(subject)
 
     def span_of(self, node: Node | Variable) -> Span:
         call = self.frames[-1].call

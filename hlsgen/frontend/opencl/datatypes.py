@@ -135,6 +135,7 @@ def scalars_in(type: CType) -> set[Type]:
     return found | {I32} if holds_pointers(type) else found
 
 
+@functools.lru_cache(maxsize=1024)
 def alignment(type: CType) -> int:
     """The most bytes, up to the widest scalar, that each scalar inside is sure to be aligned to."""
     grain = math.gcd(size_of(type), max((t.bytes for t in scalars_in(type)), default=1))

@@ -50,6 +50,9 @@ def load_opencl(
         raise CompileError(f"`defines` must be a dict such as {{'N': 4}}, not {defines!r}")
     flags = [_definition(name, value) for name, value in defines.items()]
     flags += [f"-I{os.path.abspath(folder)}" for folder in include_dirs]
+    for text in (file, *flags):
+        if re.search(r"[\ud800-\udfff]", text):
+            raise CompileError(f"clang takes only names in UTF-8, and {text!r} is not one")
     return {function.name: _CKernel(function) for function in _read(file, flags)}
 
 

@@ -48,7 +48,7 @@ class _CLoop:
         trips = counted.trips(cx) if counted else None
         if counted and trips is not None and factor != 1 and (factor is None or trips <= factor):
             flow = self._finished(counted, self._unrolled(counted, trips, entry))
-        elif factor is None and self.node not in cx.lessons.rolled:
+        elif factor is None and self._may_unroll(entry):
             flow = self._unrolled_while_known(entry)
         else:
             honoured = counted and isinstance(counted.bounds[2], Const)
@@ -70,6 +70,17 @@ class _CLoop:
             if counted := count(cx, pattern, self.changed, self.form.tests_first, leaves_early):
                 return counted
         return None
+
+    def _may_unroll(self, entry: Variables) -> bool:
+        """Most loops that cannot be unrolled in full show that at their first test."""
+        cx = self.cx
+        if self.form.tests_first and self.node not in cx.lessons.rolled:
+            cx.variables = dict(entry)
+            with cx.inside(Region()):
+                if not isinstance(condition(cx, self.tests[0]), Const):
+                    cx.note(cx.lessons.rolled, self.node)
+            cx.variables = entry
+        return self.node not in cx.lessons.rolled
 
     def _test(self, node: Node, variables: Variables, *, must_be_known: bool = False) -> Outcome:
         cx = self.cx
@@ -167,7 +178,7 @@ class _CLoop:
         ops = list(body.walk())
         writes = (op for op in ops if op.code in (opcodes.STORE, opcodes.ATOMIC))
         if not counted.arrays.isdisjoint(map(queries.array_of, writes)):
-            learn(self.cx.lessons.uncounted, self.node)
+            self.cx.note(self.cx.lessons.uncounted, self.node)
         if any(op.code is opcodes.BARRIER for op in ops):
             shared = {array for array in counted.arrays if array.space is not Space.PRIVATE}
             self.cx.bounds_read_past_barriers.append((self.node, shared))

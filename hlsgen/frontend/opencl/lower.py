@@ -7,9 +7,9 @@ from typing import Any
 
 from hlsgen.errors import CompileError
 from hlsgen.frontend.flow import Flow, Variables
-from hlsgen.frontend.limits import MAX_OPERATIONS
+from hlsgen.frontend.limits import MAX_OPERATIONS, LimitError
 from hlsgen.frontend.opencl import calls, expressions, places, statements, storage
-from hlsgen.frontend.opencl.context import Context, Lessons, Relearn, learn
+from hlsgen.frontend.opencl.context import Context, Lessons, Relearn
 from hlsgen.frontend.opencl.datatypes import (
     Pointer,
     Row,
@@ -25,7 +25,8 @@ from hlsgen.frontend.opencl.places import Place
 from hlsgen.frontend.opencl.remainders import floor_ring_counters
 from hlsgen.frontend.opencl.tree import Function, Hint, Node, Variable
 from hlsgen.frontend.prune import prune
-from hlsgen.ir import Argument, Program, Space, Value, opcodes, queries
+from hlsgen.frontend.sizes import check_size
+from hlsgen.ir import I32, Argument, Program, Space, Value, opcodes, queries
 from hlsgen.names import claim
 
 DEFAULT_LOCAL_BYTES = 16 * 1024  # of a `__local` argument, as in Intel's SDK
@@ -56,9 +57,14 @@ def lower_kernel(
         cx.ignored_hints += hints
         try:
             with cx.within_python_stack():
-                return _attempt(cx, kernel, local_bytes)
+                program = _attempt(cx, kernel, local_bytes)
         except Relearn:
             continue
+        except CompileError:
+            if not cx.is_outdated:
+                raise
+        if not cx.is_outdated:
+            return program
 
 
 def _is_local(param: Variable) -> bool:
@@ -83,6 +89,7 @@ def _attempt(cx: Context, kernel: Function, local_bytes: Mapping[str, int]) -> P
     calls.run_function(cx, args)
     floor_ring_counters(cx)
     prune(cx.region)
+    check_size(cx.region)
     params = [param for argument in signature for param in argument.params]
     if cx.work_dim:
         cx.work_dim.name = claim("work_dim", names)
@@ -100,7 +107,7 @@ def _attempt(cx: Context, kernel: Function, local_bytes: Mapping[str, int]) -> P
     )
     for loop, arrays in cx.bounds_read_past_barriers:
         if arrays & queries.written_arrays(program):
-            learn(cx.lessons.uncounted, loop)
+            cx.note(cx.lessons.uncounted, loop)
     return program
 
 
@@ -124,6 +131,10 @@ def _local_argument(cx: Context, param: Variable, size: int) -> Place:
 def _array(cx: Context, param: Variable) -> tuple[Argument, Place]:
     assert isinstance(param.type, Pointer)
     element = param.type.target
+    if size_of(element) > I32.max:
+        raise LimitError(
+            f"an element of `{param.name}` takes 2 GiB or more", cx.span, "pass its arrays apart"
+        )
     memory = Memory(cx, param, element, Space.GLOBAL)
     dtype = None if isinstance(element, Void) or not size_of(element) else dtype_of(element)
     return Argument(param.name, dtype, (memory.array,)), _point_to(cx, param, memory)

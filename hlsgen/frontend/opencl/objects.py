@@ -116,7 +116,7 @@ class Memory:
         if grain < size:
             self._change_cells(cx, unsigned(grain))
         if len(self._strides) > 1 and place.terms and not place.regular:
-            learn(cx.lessons.flat, self.variable)
+            cx.note(cx.lessons.flat, self.variable)
         terms: dict[int, list[places.Term]] = {d: [] for d in range(len(self._strides))}
         for term in place.terms:
             fitting = (d for d, stride in enumerate(self._strides) if stride <= abs(term[1]))
@@ -186,8 +186,7 @@ class Memory:
             lessons.ordered.add(self.variable)
         if cell.is_float or cell.bytes > type.bytes or (ordering and cell != type):
             self._change_cells(cx, type if ordering else unsigned(type.bytes))
-        if self.variable not in lessons.atomic:
-            learn(lessons.atomic, self.variable)
+        cx.note(lessons.atomic, self.variable)
         ((indices,),) = self._indices(cx, place, [Leaf("", type, 0)])
         values = numbers.reinterpret(cx, operands, [cell] * len(operands))
         old = cx.emit(oc.ATOMIC, indices + values, cell, (self.array, kind))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hlsgen.frontend.opencl.datatypes import CType, Pointer, element_of
 from hlsgen.frontend.opencl.effects import Effects
 from hlsgen.frontend.opencl.tree import Node, Variable
-from hlsgen.ir import Type
+from hlsgen.ir import BOOL, Type
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
@@ -42,7 +42,7 @@ def conjuncts(test: Node) -> list[Node]:
 
 
 def _as_condition(test: Node) -> Node:
-    return test.kids[0] if test.kind == "cast" and test.type == Type("b", 1) else test
+    return test.kids[0] if test.kind == "cast" and test.type == BOOL else test
 
 
 def _bits(type: CType) -> int:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from hlsgen.errors import CompileError, Span
@@ -47,6 +49,7 @@ Kind: TypeAlias = Literal[
     "return",  # the value, if there is one
 ]
 Hint: TypeAlias = tuple[Span, str]
+_CONDITIONAL = ("if", "switch", "loop", "choice", "logical")
 
 
 @dataclass(eq=False, slots=True)
@@ -109,6 +112,17 @@ class Function:
             calls = (n.value for n in function.nodes() if n.kind == "call")
             found += [callee for callee in dict.fromkeys(calls) if callee not in found]
         return found
+
+    @cached_property
+    def repeated_calls(self) -> dict[Node, int]:
+        """For each call outside any branch or loop, how many such calls its function gets."""
+        calls, pending = [], [self.body] if self.body else []
+        while pending:
+            if (node := pending.pop()).kind not in _CONDITIONAL:
+                calls += [node] * (node.kind == "call")
+                pending += node.kids
+        counts = Counter(call.value for call in calls)
+        return {call: counts[call.value] for call in calls}
 
     def nodes(self) -> Iterator[Node]:
         return self.body.walk() if self.body else iter(())

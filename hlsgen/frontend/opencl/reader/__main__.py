@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import math
 import pickle
 import resource
@@ -53,6 +54,7 @@ def _kernels(path: str, flags: list[str]) -> list[Function]:
 
 
 def main() -> None:
+    gc.disable()  # all that is built stays, so a collection would only walk it again
     sys.setrecursionlimit(_FRAMES_PER_LEVEL * MAX_SYNTAX_DEPTH)
     answer: list[Function] | CompileError
     try:

@@ -9,6 +9,7 @@ from clang.cindex import Cursor, CursorKind, TypeKind
 
 from hlsgen import ir
 from hlsgen.errors import CompileError, Span
+from hlsgen.frontend.limits import LimitError
 from hlsgen.frontend.opencl.datatypes import VOID, CType, Field, Pointer, Record, Row, Vector
 from hlsgen.frontend.opencl.datatypes import element_of as scalar
 from hlsgen.ir import Space
@@ -21,6 +22,7 @@ _SCALARS = {
     "LONGLONG": ir.I64, "ULONGLONG": ir.U64,
 }  # fmt: skip
 _SPACES = {1: Space.GLOBAL, 2: Space.LOCAL, 3: Space.CONSTANT}  # clang's `LangAS`
+_MOST_MEMBERS = 4096  # `docs/opencl.md` states it
 IMAGES_HINT = "pass the pixels as a `__global` array, and index it"
 
 
@@ -37,6 +39,7 @@ class Layouts:
     def __init__(self) -> None:
         self._types: dict[int, CType] = {}
         self._records: dict[Cursor, Record] = {}
+        self._counts: dict[Cursor, int] = {}
 
     def convert(self, type: cindex.Type, where: Callable[[], Span]) -> CType:
         key = type.data[0]
@@ -71,6 +74,17 @@ class Layouts:
             raise CompileError("images and samplers are not supported", where(), IMAGES_HINT)
         raise CompileError(f"the type `{type.spelling}` is not supported", where())
 
+    def _count_members(self, type: cindex.Type) -> int:
+        """libclang visits them all for each offset. An array counts as one element."""
+        type = type.get_canonical()
+        if type.kind == TypeKind.CONSTANTARRAY:
+            return self._count_members(type.element_type)
+        if type.kind != TypeKind.RECORD:
+            return 1
+        if (declaration := type.get_declaration()) not in self._counts:
+            self._counts[declaration] = sum(self._count_members(x.type) for x in type.get_fields())
+        return self._counts[declaration]
+
     def _record(self, type: cindex.Type, where: Callable[[], Span]) -> Record:
         declaration = type.get_declaration()
         if declaration in self._records:
@@ -78,6 +92,9 @@ class Layouts:
         members = list(type.get_fields())
         if any(member.is_bitfield() for member in members):
             raise CompileError("OpenCL C has no bit-fields", where(), "use masks and shifts")
+        if self._count_members(type) > _MOST_MEMBERS:
+            problem = f"a struct has more than {_MOST_MEMBERS:,} members, with those inside them"
+            raise LimitError(problem, where(), "use arrays")
         name = "struct" if declaration.is_anonymous() else declaration.spelling
         record = Record(name, max(type.get_size(), 0), declaration.kind == CursorKind.UNION_DECL)
         self._records[declaration] = record  # before its fields, which may point to it

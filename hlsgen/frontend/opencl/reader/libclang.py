@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import itertools
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from clang import cindex
 from clang.cindex import Cursor, CursorKind, Index, SourceLocation, TranslationUnit
@@ -170,18 +171,28 @@ def _sampled_classes() -> dict[int, str]:
 
 def _position(location: SourceLocation, kind: str) -> tuple[int | None, int, int]:
     """A handle of the file, the line, and the byte within it, from 0."""
-    file, line, column = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
+    file, line, offset = ctypes.c_void_p(), ctypes.c_uint(), ctypes.c_uint()
     decode = _function(f"get{kind}Location", None, SourceLocation, *[ctypes.c_void_p] * 4)
-    decode(location, ctypes.byref(file), ctypes.byref(line), ctypes.byref(column), None)
-    return file.value, line.value, column.value - 1
+    # For a column clang would scan the line, and a table may be all on one.
+    decode(location, ctypes.byref(file), ctypes.byref(line), None, ctypes.byref(offset))
+    starts = _file(file.value).starts
+    column = offset.value - starts[line.value - 1] if 0 < line.value <= len(starts) else 0
+    return file.value, line.value, column
+
+
+class _File(NamedTuple):
+    name: str
+    lines: list[bytes]
+    starts: list[int]  # of each line, in bytes
 
 
 @functools.cache
-def _file(handle: int | None) -> tuple[str, list[bytes]]:
+def _file(handle: int | None) -> _File:
     if handle is None:
-        return "<command line>", []
+        return _File("<command line>", [], [])
     source = Path(cindex.File(ctypes.cast(handle, cindex.c_object_p)).name)
-    return os.path.normpath(source), source.read_bytes().splitlines() if source.is_file() else []
+    lines = source.read_bytes().splitlines(keepends=True) if source.is_file() else []
+    return _File(os.path.normpath(source), lines, [0, *itertools.accumulate(map(len, lines))])
 
 
 def _decoded(text: bytes) -> str:
@@ -190,7 +201,7 @@ def _decoded(text: bytes) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _line(handle: int | None, number: int) -> tuple[bytes, str, bool]:
-    lines = _file(handle)[1]
+    lines = _file(handle).lines
     raw = lines[number - 1] if 0 < number <= len(lines) else b""
     return raw, _decoded(raw).rstrip(), raw.isascii()
 
@@ -205,7 +216,7 @@ def span_at(start: SourceLocation, end: SourceLocation | None = None, kind: str 
         last = column if place == [handle, line] else len(raw.rstrip())
     if not is_ascii:
         first, last = len(_decoded(raw[:first])), len(_decoded(raw[:last]))
-    return Span(_file(handle)[0], line, max(first, 0), last, text)
+    return Span(_file(handle).name, line, max(first, 0), last, text)
 
 
 def span_of(cursor: Cursor) -> Span:
