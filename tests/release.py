@@ -57,7 +57,7 @@ def try_install(way, python, folder):
         run(hlsgen, "run", "bump.py", "a=a.npy", *device)
         assert np.load(folder / "a.npy").tolist() == [1 + 7 * count, 2]
     (folder / "clear.cl").write_text("__kernel void clear(__global int *a) { a[0] = 0; }")
-    run(hlsgen, "run", "clear.cl", "a=a.npy", "--global-size", "1", "--emulate")
+    run(hlsgen, "run", "clear.cl", "a=a.npy", "--emulate")
     assert np.load(folder / "a.npy").tolist() == [0, 2]
     run(hlsgen, "synth", "bump.py", "--board", "icebreaker", "-o", "bump.bin")
     assert ICE40_SYNC_WORD in (folder / "bump.bin").read_bytes()[:64]
