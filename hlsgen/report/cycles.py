@@ -121,9 +121,11 @@ class _Model:
         tokens = Limit("compute", count / self._units, self._one_a_cycle("work-item"))
         bus, moved = self._bus()
         pipeline = self._region([self._loop(x) for x in self._trace.loops], count, tokens)
-        # Of two equal limits the memory's is named, since more lanes would not lift it.
         limits = [bus, pipeline, *self._unit_limits(), *self._on_chip(), *self._groups()]
-        limits.sort(key=lambda limit: -limit.cycles * (1.01 if limit is bus else 1))
+        # Of two equal limits the memory's is named, since more lanes would not lift it. So is a
+        # write port, at which a kernel's loops meet; a task's mostly run one after another.
+        first = [bus, *(x for x in limits if x.kind == "port" and not self._plan.program.is_task)]
+        limits.sort(key=lambda limit: -limit.cycles * (1.01 if limit in first else 1))
         fill += round(self._passage(self._plan.stages) + self._memory.latency + self._flush())
         estimate = round(max(limit.cycles for limit in limits)) + fill
         return Prediction(

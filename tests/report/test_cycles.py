@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
+from benchmarks.applications.sha256 import sha256
 from examples.collatz import collatz
 from examples.insertion_sort import insertion_sort
 from examples.matmul import matmul
@@ -158,6 +159,11 @@ def test_loops_that_must_take_turns_add_up_and_their_port_is_not_blamed():
     run = design.run(a, device=hg.Simulator("icarus"))
     assert predicted.cycles == pytest.approx(run.cycles, rel=0.1)
     assert predicted.limit.kind == "compute" and "2 other loops" in predicted.limit.reason
+
+
+def test_a_write_port_that_overlapping_loops_fill_is_named():
+    blocks, digests = (zeros((2000, words), np.uint32) for words in (16, 8))
+    assert hg.compile(sha256).predict(blocks, digests, global_size=2000).limit.kind == "port"
 
 
 def test_a_ring_that_ends_half_empty_says_so():
