@@ -8,7 +8,7 @@ JOBS ?= 2
 
 BIN := .venv/bin
 
-.PHONY: setup test lint demo bench random clean
+.PHONY: setup test lint demo bench random release clean
 
 setup: .venv/installed
 
@@ -28,6 +28,9 @@ bench: setup .venv-peers/installed
 
 random: setup
 	$(BIN)/python -m tests.random_kernels $(ARGS)
+
+release: setup
+	$(BIN)/python -m tests.release $(ARGS)
 
 clean:
 	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache

@@ -176,3 +176,19 @@ def test_conditions_exclude_each_other_where_one_denies_a_part_of_the_other():
             assert b.facts.excludes(first, second)
         assert not b.facts.excludes(b.all(denial, *others), p)
         assert not b.facts.excludes(b.all(denial, *others), q)
+
+
+def test_a_long_chain_of_selects_in_a_while_needs_no_deep_stack():
+    @hg.task
+    def last_square(x: i32, out: Global[i32]):
+        found = hg.private_array(i32, 1, fill=0)
+        while x > 0:
+            for j in hg.unroll(range(1100)):
+                if x == j:
+                    found[0] = j * j
+            x >>= 1
+        out[0] = found[0]
+
+    out = np.zeros(1, np.int32)
+    run_optimized(last_square, 40, out)
+    assert out[0] == 1

@@ -32,6 +32,9 @@ _MATH = frozenset(value for value in vars(math).values() if callable(value))
 
 def check_factors(cx: Context, function: Any, args: tuple[Any, ...]) -> None:
     """Refuses a product of constants before Python spends minutes on it."""
+    digits = args[1] if function is round and len(args) == 2 else 0
+    if isinstance(digits, int) and -digits > MAX_CONSTANT_BITS:  # it needs ten to that power
+        raise operators.constant_too_large(cx)
     is_product = function in (math.factorial, math.perm, math.comb)
     if is_product and args and all(isinstance(arg, int) and arg >= 0 for arg in args):
         n, k = args[0], args[-1]

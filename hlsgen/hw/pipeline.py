@@ -216,7 +216,7 @@ class Pipeline(wiring.Component):
                     self._add_gate(op, k)
         m.d.sync += self.faults.eq(Cat(faults))
         # Other gates of a stage may mean that the operands are not there yet.
-        gates = [Cat(blocks.values()) for blocks in self._blocks]
+        gates: list[Wire] = [Cat(blocks.values()) for blocks in self._blocks]
         for sites in writes.values():
             self._share_port(sites, gates)
 

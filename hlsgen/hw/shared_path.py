@@ -57,10 +57,7 @@ class SharedPath(Datapath):
 
     def bits(self, values: Iterable[Value]) -> int:
         """The room that `values` take, in all lanes."""
-        return sum(
-            self.plan.widths[x].stored * (self._lanes if x in self.plan.varying else 1)
-            for x in values
-        )
+        return sum(self.plan.widths[value].room for value in values)
 
     def pack(self, values: Iterable[Value], stage: int) -> Wire:
         return Cat(self.stored(value, stage) for value in values)

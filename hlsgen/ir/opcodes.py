@@ -140,7 +140,7 @@ SUB_GROUP_SCAN = Opcode("sub_group_scan")  # the same, over the lanes up to and 
 SUB_GROUP_SHUFFLE = Opcode("sub_group_shuffle")
 
 # Memory. attr: the Array. The indices are integers of any type, one for each dimension, and one
-# out of range is a fault. A lone index into an array of higher rank counts elements in C order.
+# out of range is a fault.
 LOAD = Opcode("load")  # args: indices
 STORE = Opcode("store")  # args: indices, then a value of the element type
 # Begins the life of a local or private array, again each time that it runs.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.nodes import Argument, Array, Op, Program, Space, Value
+from hlsgen.ir.nodes import Argument, Array, Op, Program, Region, Space, Value
 
 GROUP_QUESTIONS = frozenset({oc.LOCAL_ID, oc.GROUP_ID, oc.LOCAL_SIZE, oc.NUM_GROUPS})
 SUB_GROUP_QUESTIONS = frozenset({
@@ -49,8 +51,20 @@ def read_arrays(program: Program) -> set[Array]:
     return {array_of(op) for op in program.body.walk() if op.code in (oc.LOAD, oc.ATOMIC)}
 
 
+def count_uses(program: Program) -> Counter[Value]:
+    """How often each value is an operand, a mask or what a region yields."""
+    uses: Counter[Value] = Counter()
+    for op in program.body.walk():
+        uses.update([*op.args, op.mask, *(x for region in op.regions for x in region.yields)])
+    return uses
+
+
+def count_barriers(region: Region) -> int:
+    return sum(op.code is oc.BARRIER for op in region.walk())
+
+
 def has_barrier(program: Program) -> bool:
-    return any(op.code is oc.BARRIER for op in program.body.walk())
+    return count_barriers(program.body) > 0
 
 
 def uses_groups(program: Program) -> bool:

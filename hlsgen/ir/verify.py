@@ -172,7 +172,7 @@ class _Verifier:
 
     def access(self, op: Op) -> None:
         array, indices = self.array(op), queries.indices_of(op)
-        self.require(array.rank and len(indices) in (1, array.rank), "the rank is wrong")
+        self.require(len(indices) == array.rank, "the rank is wrong")
         self.require(all(i.type.is_integer for i in indices), "an index is not an integer")
         values = [array.element] * (len(op.args) - len(indices))
         self.signature(op, _types(indices) + values, [] if op.code is oc.STORE else [array.element])

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from hlsgen.ir import FALSE, TRUE, Op, Program, Region, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import array_of
+from hlsgen.passes.reach import reachable
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
 
@@ -26,7 +27,7 @@ def _has_effect(op: Op) -> bool:
 
 def _live(body: Region) -> set[object]:
     needs: dict[object, list[object]] = defaultdict(list)
-    pending: list[object] = []
+    effects: list[object] = []
 
     def scan(region: Region, enclosing: list[Op]) -> None:
         for op in region.ops:
@@ -35,14 +36,12 @@ def _live(body: Region) -> set[object]:
             if op.mask == FALSE and not op.results:
                 continue
             if _has_effect(op):
-                pending.append(op)
+                effects.append(op)
             needs[op] += [op.mask, *enclosing]
             if op.code in LOOPS:
                 loop = Loop(op)
                 needs[op] += [*loop.range, loop.more]
-                for result, carried, *sources in zip(
-                    op.results, loop.carried, loop.initial, loop.following, strict=True
-                ):
+                for carried, result, sources in loop.recurrent():
                     needs[result].append(carried)
                     needs[carried] += sources
                 scan(loop.body, [op])
@@ -54,12 +53,7 @@ def _live(body: Region) -> set[object]:
                 needs[array_of(op)].append(op)
 
     scan(body, [])
-    live: set[object] = set()
-    while pending:
-        if (item := pending.pop()) not in live:
-            live.add(item)
-            pending += needs.get(item, ())
-    return live
+    return reachable(effects, needs)
 
 
 class _Sweep(Rewriter):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable
 
-from hlsgen.ir import BOOL, I32, TRUE, Const, Op, Opcode, Program, Rule, Space, Type, Value
+from hlsgen.ir import BOOL, I32, TRUE, Array, Const, Op, Opcode, Program, Rule, Space, Type, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import DIMENSION_QUESTIONS, SUB_GROUP_QUESTIONS
 
@@ -100,6 +100,10 @@ class Facts:
         high = last if self.bounds(step)[1] <= 0 else max(last, most - 1)
         self.assume(counter, (low, high), min(self.zeros(start), self.zeros(step)))
 
+    def assume_element(self, value: Value, rom: Array) -> None:
+        if value.type.is_integer and rom.contents is not None and rom.contents.size:
+            self.assume(value, (int(rom.contents.min()), int(rom.contents.max())))
+
     def learn(self, op: Op) -> None:
         for result in op.results:
             self.definition[result] = op
@@ -109,8 +113,7 @@ class Facts:
         elif op.code in QUESTIONS:
             self.assume(op.result, (0, I32.max - (op.code in _IDS)))
         elif op.code is oc.LOAD and op.attr.space is Space.CONSTANT:
-            if op.result.type.is_integer and op.attr.contents.size:
-                self.assume(op.result, (int(op.attr.contents.min()), int(op.attr.contents.max())))
+            self.assume_element(op.result, op.attr)
         elif op.code is oc.AND and op.result.type == BOOL:
             self._conjuncts[op.result] = self.conjuncts(op.args[0]) | self.conjuncts(op.args[1])
         elif op.code is oc.NOT and op.result.type == BOOL:

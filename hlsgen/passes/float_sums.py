@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping
 
 from hlsgen.errors import Span
 from hlsgen.ir import Op, Program, Value
 from hlsgen.ir import opcodes as oc
+from hlsgen.passes.reach import reachable
 from hlsgen.passes.recurrences import Recurrences
 from hlsgen.passes.rewriter import LOOPS, Loop
 
@@ -38,9 +40,7 @@ class FloatSums:
     def _link(self, loop: Loop) -> None:
         for value in (*loop.range, loop.op.mask, loop.more):
             self._users[value] += [*loop.op.results, *filter(None, [loop.counter])]
-        for carried, result, *sources in zip(
-            loop.carried, loop.op.results, loop.initial, loop.following, strict=True
-        ):
+        for carried, result, sources in loop.recurrent():
             for source in sources:
                 self._users[source] += [carried, result]
         for op in loop.body.ops:
@@ -50,12 +50,9 @@ class FloatSums:
 
     def _dependents(self, loop: Loop, carried: Value) -> set[Value]:
         """What depends on `carried` inside the loop, in any iteration."""
-        found, pending = set(loop.op.results), [carried]
-        while pending:
-            if (value := pending.pop()) not in found:
-                found.add(value)
-                pending += self._users[value]
-        return found
+        ends: dict[Value, list[Value]] = {result: [] for result in loop.op.results}
+        users: Mapping[Value, list[Value]] = ChainMap(ends, self._users)
+        return reachable([carried, *ends], users)
 
     def _trace(
         self, loop: Loop, position: int, dependents: set[Value], restarts: bool

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from hlsgen.ir import FALSE, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import ACCESSES
+from hlsgen.ir.queries import ACCESSES, count_barriers
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
@@ -56,7 +56,7 @@ class _Forwarder(Rewriter):
 
     def _histories(self, loop: Op) -> list[_History]:
         aliasing, body = self._aliasing, loop.regions[0]
-        if any(op.code is oc.BARRIER for op in body.walk()):
+        if count_barriers(body):
             return []
         accesses = [op for op in body.walk() if op.code in ACCESSES]
         classes = aliasing.classes(accesses, aliasing.inner_values(loop))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from hlsgen.ir import FALSE, Array, Op, Program, Value, const
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import ACCESSES, array_of, indices_of, written_arrays
+from hlsgen.ir.queries import ACCESSES, array_of, count_barriers, indices_of, written_arrays
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.mask_branches import in_bounds
@@ -59,7 +59,7 @@ class _Promoter(Rewriter):
     def _candidates(self, loop: Op) -> list[_Element]:
         aliasing, body = self._aliasing, loop.regions[0]
         inner, direct = aliasing.inner_values(loop), set(body.ops)
-        has_barrier = any(op.code is oc.BARRIER for op in body.walk())
+        has_barrier = count_barriers(body) > 0
         by_array: dict[Array, list[Op]] = defaultdict(list)
         for op in body.walk():
             if op.code in ACCESSES and not (has_barrier and array_of(op) in self._written):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from hlsgen.ir import Op, Program, Region, Value
+from hlsgen.ir.queries import count_uses
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
@@ -70,10 +71,8 @@ class CycleAware(Rewriter):
         super().__init__(program)
         self.facts = Facts.of(program)
         self.cyclic: set[Value] = set()
-        self.uses: Counter[Value] = Counter()
+        self.uses = count_uses(program)
         for op in program.body.walk():
-            self.uses.update([*op.args, op.mask])
             if op.code in LOOPS:
-                loop, recurrences = Loop(op), Recurrences(Loop(op))
-                self.uses.update(loop.body.yields)
+                recurrences = Recurrences(Loop(op))
                 self.cyclic.update(filter(recurrences.cycles, list(recurrences.sources)))

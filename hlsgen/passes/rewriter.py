@@ -50,6 +50,11 @@ class Loop:
         """What the carried values are in the next iteration."""
         return self.body.yields[1:]
 
+    def recurrent(self) -> Iterator[tuple[Value, Value, list[Value]]]:
+        """Each carried value, the loop's result for it, and its initial and following values."""
+        rows = zip(self.carried, self.op.results, self.initial, self.following, strict=True)
+        return ((carried, result, sources) for carried, result, *sources in rows)
+
     def inner_values(self) -> set[Value]:
         """Every value that can change from one iteration to the next."""
         inner = set(self.body.args)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from hlsgen.ir import FALSE, I32, TRUE, Array, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import count_uses
 from hlsgen.passes.drop_dead_code import drop_dead_code
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
@@ -38,10 +39,7 @@ def store_shift_registers(program: Program) -> Program:
     loops = [op for op in program.body.ops if op.code in LOOPS and len(op.results) >= _SHORTEST]
     if not program.is_task or not loops:
         return program
-    uses: Counter[Value] = Counter()
-    for op in program.body.walk():
-        uses.update([*op.args, op.mask, *(x for region in op.regions for x in region.yields)])
-    facts = Facts.of(program)
+    facts, uses = Facts.of(program), count_uses(program)
     stretches = {op: list(_stretches(Loop(op), facts, uses)) for op in loops}
     if not any(stretches.values()):
         return program

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from hlsgen.ir import TRUE, Const, Op, Program, Value
 from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import count_uses
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
@@ -20,10 +21,9 @@ class _Shortener(Rewriter):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._facts = Facts.of(program)
-        ops = list(program.body.walk())
-        self._used = {value for op in ops for value in (*op.args, op.mask)}
-        self._used.update(value for op in ops for region in op.regions for value in region.yields)
-        self._outer_carried = {x for op in ops if op.code in LOOPS for x in Loop(op).carried}
+        self._used = count_uses(program)
+        loops = (Loop(op) for op in program.body.walk() if op.code in LOOPS)
+        self._outer_carried = {value for loop in loops for value in loop.carried}
 
     def visit(self, op: Op) -> Sequence[Value]:
         if op.code not in LOOPS or Loop(op).more == TRUE:
@@ -61,16 +61,17 @@ class _Shortener(Rewriter):
 
     def _idles(self, value: Value, test: Value, carried: Value) -> bool:
         """Whether `value` is `carried` wherever `test` is false."""
-        facts, op = self._facts, self._facts.definition.get(value)
-        if value is carried or op is None:
-            return value is carried
-        if op.code is oc.SELECT:
-            if facts.implies(op.args[0], test):
-                return self._idles(op.args[2], test, carried)
-            return facts.operands(test, oc.NOT) == op.args[:1] and op.args[1] is carried
-        if op.code in LOOPS and value in op.results and facts.implies(op.mask, test):
-            return self._idles(Loop(op).initial[op.results.index(value)], test, carried)
-        return False
+        facts = self._facts
+        while value is not carried and (op := facts.definition.get(value)):
+            if op.code is oc.SELECT and facts.implies(op.args[0], test):
+                value = op.args[2]
+            elif op.code is oc.SELECT:
+                return facts.operands(test, oc.NOT) == op.args[:1] and op.args[1] is carried
+            elif op.code in LOOPS and value in op.results and facts.implies(op.mask, test):
+                value = Loop(op).initial[op.results.index(value)]
+            else:
+                break
+        return value is carried
 
     def _cone(self, loop: Loop, test: Value) -> list[Op] | None:
         """The operations of the body that compute `test`, if it is cheap to do so twice."""

@@ -32,10 +32,7 @@ class _Wrapper(CycleAware):
                 self._sources[op.result] = op.args[1:]
                 self._choices.update((op.args[0], side) for side in op.args[1:])
             elif op.code in LOOPS:
-                loop = Loop(op)
-                for carried, result, *sources in zip(
-                    loop.carried, op.results, loop.initial, loop.following, strict=True
-                ):
+                for carried, result, sources in Loop(op).recurrent():
                     self._sources[carried] = self._sources[result] = sources
         self.steps = {op: step for op in program.body.walk() if (step := self._step(op))}
 

@@ -30,7 +30,7 @@ class PipelineParts(Parts):
         return self._plan.options.simd if value in self._plan.varying else 1
 
     def _room(self, values: list[Value]) -> int:
-        return sum(self._bits(value) * self._lanes(value) for value in values)
+        return sum(self._plan.widths[value].room for value in values)
 
     def add_setup(self) -> None:
         for op in self._plan.setup:

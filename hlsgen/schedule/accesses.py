@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 from hlsgen.ir import BOOL, TRUE, Array, Const, Op, Program, Space, Value
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import array_of, has_barrier, indices_of
+from hlsgen.ir.queries import ACCESSES, array_of, count_barriers, has_barrier, indices_of
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.linear import Linear
 from hlsgen.passes.mask_branches import in_bounds
@@ -21,14 +20,13 @@ from hlsgen.schedule.directions import WIDEST_STRIDE
 from hlsgen.schedule.dispatch import Dispatch
 from hlsgen.schedule.sites import Site
 from hlsgen.schedule.store_banks import Banks, access_banks, choose_banks
-from hlsgen.schedule.tokens import TokenBuilder, power_of_two
+from hlsgen.schedule.tokens import TokenBuilder, padded_size, power_of_two
 
 ATOMIC_BANKS = 4
 _ROM_IN_LOGIC = 64  # entries
 _ROM_IN_RECURRENCE = 256  # block RAM would double the interval
 _BLOCK_RAM_ROWS = {"ecp5": 512, "ice40": 256}
 _COPY_BITS = {"ecp5": 1 << 17, "ice40": 1 << 14}  # what spare copies of one array may take up
-_LOCAL_LATENCY = 32  # tokens
 
 
 @dataclass(frozen=True)
@@ -60,12 +58,10 @@ class Accesses:
         b = self._b
         turns: dict[tuple[bool, int], Value] = {}
         for op in self._ops:
-            array = (
-                op.attr if op.code in (oc.LOAD, oc.STORE) else op.code is oc.ATOMIC and op.attr[0]
-            )
+            array = array_of(op) if op.code in ACCESSES else None
             if array and array.space in (Space.LOCAL, Space.PRIVATE) and array not in self.copies:
                 shared = not is_own(array, self._program)
-                rows = power_of_two(math.prod(array.shape))
+                rows = padded_size(array)
                 rows = max(rows // b.simd, 1) if shared and array not in self.atomic else rows
                 count = 1 if self._program.is_task else self._copy_count(array, rows, shared)
                 if (shared, count) not in turns:
@@ -83,10 +79,9 @@ class Accesses:
             least = power_of_two(2 * group) if has_barrier(self._program) else 2
             return max(min(affordable // 4, TOKENS_IN_FLIGHT), least)
         # A group lives for its own length at each barrier and once more, plus the pipeline's.
-        barriers = sum(op.code is oc.BARRIER for op in self._ops)
-        in_loop = any(
-            op.regions and any(x.code is oc.BARRIER for x in op.regions[0].ops) for op in self._ops
-        )
+        body = self._program.body
+        barriers = count_barriers(body)
+        in_loop = any(count_barriers(region) for op in body.ops for region in op.regions)
         usual = group if options.local_size else min(group, 64 // options.simd)
         needed = power_of_two(barriers + 1 + -(-(96 if in_loop else 16) // usual))
         free = min(_BLOCK_RAM_ROWS[options.family] // rows, 32)
@@ -157,14 +152,13 @@ class Accesses:
         return self._rams.setdefault((array, per_lane, bank), ram)
 
     def _read_rom(self, array: Array, index: Value, op: Op) -> Value:
-        b, depth = self._b, power_of_two(math.prod(array.shape or ()))
+        b, depth = self._b, padded_size(array)
         index = b.apply(oc.AND, index, depth - 1)
         if depth <= (_ROM_IN_RECURRENCE if op in b.in_recurrence else _ROM_IN_LOGIC):
             value = b.share(t.LOOKUP, [index], array.element, array)
         else:
             _, value = read_ram(b, self._ram(array, depth, index in b.varying), index)
-        if array.element.is_integer and array.contents is not None and array.contents.size:
-            b.facts.assume(value, (int(array.contents.min()), int(array.contents.max())))
+        b.facts.assume_element(value, array)
         return value
 
     def _request(self, op: Op, form: Linear, mask: Value, data: list[Value]) -> tuple[Op, Op]:
@@ -185,12 +179,7 @@ class Accesses:
             port.copies = self.copies[array].count
             port.size = port.copies * self.copies[array].rows
             index = self._in_atomic_bank(index, self.copies[array])
-        request = b.emit(t.REQUEST, [index, mask, *data], (), port)
-        response = b.emit(t.RESPONSE, (), [result.type for result in op.results], port)
-        for result in response.results:
-            b.vary(result, port.lanes > 1)
-        b.after(request, response, buffered=_LOCAL_LATENCY if port.size else TOKENS_IN_FLIGHT)
-        return request, response
+        return b.request(port, [index, mask, *data], len(op.results))
 
     def _in_atomic_bank(self, index: Value, copies: Copies) -> Value:
         """Successive copies go to different banks, which the top bits choose."""

@@ -10,8 +10,7 @@ from hlsgen.ir import FALSE, Op, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import indices_of
 from hlsgen.schedule import token_ops as t
-from hlsgen.schedule.access import TOKENS_IN_FLIGHT
-from hlsgen.schedule.directions import WIDEST_STRIDE
+from hlsgen.schedule.directions import WIDEST_STRIDE, dimension_of
 from hlsgen.schedule.loop_styles import LoopStyles
 from hlsgen.schedule.tokens import TokenBuilder
 
@@ -43,10 +42,8 @@ class Block:
         fetch = b.all(mask, b.negate(b.all(known, inside)))
         port = t.Port(array, "load", self._source.span, b.simd, block=size)
         number = b.apply(oc.SHR, index, size.bit_length() - 1)
-        request = b.emit(t.REQUEST, [number, fetch], (), port)
-        response = b.emit(t.RESPONSE, (), [array.element] * size, port)
-        b.after(request, response, buffered=TOKENS_IN_FLIGHT)
-        elements = [b.vary(result) for result in response.results]
+        request, response = b.request(port, [number, fetch], size)
+        elements = list(response.results)
         for k, old in zip(self._kept, held, strict=True):
             elements[k] = b.select(fetch, elements[k], old)
         self.following = [mask, *(elements[k] for k in self._kept)]
@@ -74,11 +71,10 @@ def choose_blocks(b: TokenBuilder, loops: LoopStyles, loop: Op, fastest: int) ->
 
 def _has_own_place(loops: LoopStyles, load: Op, fastest: int) -> bool:
     """Whether neighbouring work-items load from places that are far apart."""
-    definition = loops.aliasing.facts.definition
+    facts = loops.aliasing.facts
 
     def is_id(value: Value) -> bool:
-        op = definition.get(value)
-        return bool(op and op.code in (oc.GLOBAL_ID, oc.LOCAL_ID) and op.attr == fastest)
+        return dimension_of(value, facts) == fastest
 
     *rows, column = loops.aliasing.forms(load)
     pending = [value for form in rows for value in form.terms]
@@ -87,7 +83,7 @@ def _has_own_place(loops: LoopStyles, load: Op, fastest: int) -> bool:
     while pending:
         if is_id(value := pending.pop()):
             return True
-        op = definition.get(value) or loops.loop_of.get(value)
+        op = facts.definition.get(value) or loops.loop_of.get(value)
         sources = op.args if op else []
         pending += set(sources) - seen
         seen.update(sources)

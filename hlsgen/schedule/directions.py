@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hlsgen.ir import Op, Program, Space
+from hlsgen.ir import Op, Program, Space, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, indices_of
 from hlsgen.passes.facts import Facts
-from hlsgen.passes.linear import Linearizer
+from hlsgen.passes.linear import Linear, Linearizer
 
 WIDEST_STRIDE = 4  # in elements; beyond it, neighbours are not worth one window
 
@@ -19,19 +19,18 @@ def directions(program: Program) -> Iterator[tuple[Op, list[set[int]]]]:
     linear = Linearizer(facts)
     for op in program.body.walk():
         if op.code in ACCESSES and array_of(op).space is Space.GLOBAL:
-            yield (
-                op,
-                [
-                    {
-                        source.attr
-                        for value, factor in linear(index).terms.items()
-                        if (source := facts.definition.get(value))
-                        and source.code in (oc.GLOBAL_ID, oc.LOCAL_ID)
-                        and abs(factor) <= WIDEST_STRIDE
-                    }
-                    for index in indices_of(op)
-                ],
-            )
+            yield op, [_short_steps(linear(index), facts) for index in indices_of(op)]
+
+
+def _short_steps(form: Linear, facts: Facts) -> set[int]:
+    found = (dimension_of(x, facts) for x, k in form.terms.items() if abs(k) <= WIDEST_STRIDE)
+    return {dimension for dimension in found if dimension is not None}
+
+
+def dimension_of(value: Value, facts: Facts) -> int | None:
+    """That of a work-item's id, if `value` is one."""
+    op = facts.definition.get(value)
+    return op.attr if op and op.code in (oc.GLOBAL_ID, oc.LOCAL_ID) else None
 
 
 def slow_way_round(program: Program, fastest: int) -> set[Op]:

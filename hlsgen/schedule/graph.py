@@ -6,6 +6,7 @@ import heapq
 from collections import defaultdict
 
 from hlsgen.ir import Op, Region, Value
+from hlsgen.passes.reach import reachable
 from hlsgen.passes.recurrences import inputs_of
 from hlsgen.schedule import token_ops as t
 
@@ -46,7 +47,7 @@ def sort_region(region: Region, incoming: dict[Op, list[t.Edge]]) -> None:
 def prune(body: Region, edges: list[t.Edge]) -> list[t.Edge]:
     """Removes the operations that nothing needs, and gives the edges that remain."""
     needs: dict[object, list[object]] = defaultdict(list)
-    pending: list[object] = []
+    effects: list[object] = []
     for op in body.walk():
         for result in op.results:
             needs[result].append(op)
@@ -62,12 +63,8 @@ def prune(body: Region, edges: list[t.Edge]) -> list[t.Edge]:
         elif op.code is t.PUT:
             needs[op.attr].append(op)
         elif _has_effect(op):
-            pending.append(op)
-    live: set[object] = set()
-    while pending:
-        if (item := pending.pop()) not in live:
-            live.add(item)
-            pending += needs[item]
+            effects.append(op)
+    live = reachable(effects, needs)
     _keep(body, live)
     return [edge for edge in edges if edge.first in live and edge.second in live]
 

@@ -13,6 +13,7 @@ from itertools import takewhile
 
 from hlsgen.ir import Op, Value
 from hlsgen.ir import opcodes as oc
+from hlsgen.passes.reach import reachable
 from hlsgen.passes.recurrences import inputs_of
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.delays import Delays
@@ -132,18 +133,14 @@ class Hazards:
     def _behind(self, site: Site) -> dict[Value, float]:
         """The values that must wait for `site`, each with the delay of the logic in between."""
         ops, start = self._b.regions[-1].ops, lifted(site.issue, site.path, len(self._b.frames))
-        users: dict[object, list[Op]] = defaultdict(list)
+        users: dict[object, list[object]] = defaultdict(list)
         for op in ops:
+            users[op] += op.results
             for value in inputs_of(op):
                 users[value].append(op)
         for edge in self._b.edges:
             users[edge.first].append(edge.second)
-        reached, pending = {start}, [start]
-        while pending:
-            op = pending.pop()
-            fresh = {user for key in (op, *op.results) for user in users[key]} - reached
-            reached |= fresh
-            pending += fresh
+        reached = reachable([start], users)
         late: dict[Value, float] = {}
         for op in filter(reached.__contains__, ops):
             if site.value in op.results and not site.writes:

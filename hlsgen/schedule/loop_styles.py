@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from hlsgen.errors import CompileError
 from hlsgen.ir import TRUE, Op, Program, Region, Space, Value
 from hlsgen.ir import opcodes as oc
-from hlsgen.ir.queries import ACCESSES, array_of, written_arrays
+from hlsgen.ir.queries import ACCESSES, array_of, count_barriers, count_uses, written_arrays
 from hlsgen.options import Options
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.limits import MAX_RIVALS
+from hlsgen.passes.reach import reachable
 from hlsgen.passes.recurrences import Recurrences, positions
 from hlsgen.passes.rewriter import LOOPS, Loop
 from hlsgen.schedule.delays import Delays
@@ -36,10 +37,9 @@ class LoopStyles:
         self.aliasing, self._served = aliasing, served
         self.written = written_arrays(program)
         self._delays = Delays(options, aliasing.facts)
-        self.used: set[Value] = set()
+        self.used = count_uses(program)
         self.loop_of: dict[Value, Op] = {}  # for each counter and carried value
         for op in program.body.walk():
-            self.used.update(op.args, [op.mask], *(region.yields for region in op.regions))
             self.loop_of.update((value, op) for region in op.regions for value in region.args)
         self.varying = self._find_varying()
         self.classes = self._classify()
@@ -68,30 +68,23 @@ class LoopStyles:
     def _find_varying(self) -> set[Value]:
         """What may differ between the active lanes."""
         users: dict[Value, list[Value]] = defaultdict(list)
-        pending: list[Value] = []
+        origins: list[Value] = []
         for op in self._program.body.walk():
             if op.code in LOOPS:
                 loop = Loop(op)
                 for value in loop.range:
                     users[value].append(loop.body.args[0])
-                for carried, result, *sources in zip(
-                    loop.carried, op.results, loop.initial, loop.following, strict=True
-                ):
+                for carried, result, sources in loop.recurrent():
                     # Lanes leave at different times, and each keeps its own last value.
-                    pending += [carried, result] if result in self.used else []
+                    origins += [carried, result] if result in self.used else []
                     for source in sources:
                         users[source].append(carried)
             elif self._makes_lanes_differ(op):
-                pending += op.results
+                origins += op.results
             else:
                 for arg in op.args:
                     users[arg] += op.results
-        varying: set[Value] = set()
-        while pending and self._options.simd > 1:
-            if (value := pending.pop()) not in varying:
-                varying.add(value)
-                pending += users[value]
-        return varying
+        return reachable(origins, users) if self._options.simd > 1 else set()
 
     def _makes_lanes_differ(self, op: Op) -> bool:
         if op.code in (oc.GLOBAL_ID, oc.LOCAL_ID):
@@ -111,7 +104,7 @@ class LoopStyles:
                 loop = Loop(op)
                 self._decide(loop.body)
                 recurrences = Recurrences(loop)
-                barrier = any(inner.code is oc.BARRIER for inner in loop.body.walk())
+                barrier = count_barriers(loop.body) > 0
                 style = Style(recurrences, *self._slow_values(loop, recurrences), barrier)
                 self.styles[op] = style
                 if not self._program.is_task:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from hlsgen.garbage import uncollected
-from hlsgen.ir import Array, Program, Region, Space, Value
+from hlsgen.ir import Array, Program, Region, Space
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.printer import format_program
 from hlsgen.names import module_name
@@ -46,7 +46,7 @@ def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
     edges = prune(body, b.edges)
     sort_region(body, by_second(edges))
 
-    widths = find_widths(body, b.facts)
+    widths = find_widths(body, b)
     disjoint = {op for op in body.walk() if op.code is oc.ADD and b.facts.disjoint(*op.args)}
     settings = _settings(program, body)
     origins = {result: op.code.name for op in body.walk() for result in op.results}
@@ -56,17 +56,14 @@ def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
         options, b.facts, lambda x: widths[x].bits if x in widths else b.facts.bits(x), constant
     )
     fixed = {op.result for op in setup} | constant.keys()
-
-    def lanes(value: Value) -> int:
-        return options.simd if value in b.varying else 1
-
-    if sum(lanes(x) for op in body.walk() for x in op.results) > _LARGE or options.clock > _FAST:
+    size = sum(widths[x].lanes for op in body.walk() for x in op.results)
+    if size > _LARGE or options.clock > _FAST:
         delays.slack *= 2
     delays.budget = max(delays.budget * CAUTIONS[caution], delays.family.lut)
-    stager = Stager(body, edges, fixed, widths, lanes, delays)
+    stager = Stager(body, edges, fixed, widths, delays)
     main, _ = stager.cut(body, {})
     for stages in (main, stager.unit):
-        add_skid_buffers(stages, lambda x: widths[x].stored * lanes(x), options.clock)
+        add_skid_buffers(stages, widths, options.clock)
         drop_idle_channels(stages)
         add_delay_lines(stages, widths, options)
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 from hlsgen.ir import FALSE, TRUE, U8, U16, U32, Array, Op, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.passes.integer_arithmetic import leading_zeros
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.banks import read_ram
 from hlsgen.schedule.sites import Site, lifted
-from hlsgen.schedule.tokens import TokenBuilder
+from hlsgen.schedule.tokens import TokenBuilder, padded_size
 
 _BYPASS = 3  # the tokens between a RAM's address and its write, in a short update
 
@@ -62,7 +60,7 @@ def forward(
     array = load.array
     bypass = _BYPASS + (len(load.ops) > 1 and not load.port)  # choosing a bank takes a stage
     window = window if load.port else bypass
-    low_bits = (1 << (math.prod(array.shape) - 1).bit_length()) - 1 if array.shape else -1
+    low_bits = padded_size(array) - 1 if array.shape else -1
     probe, index = (b.apply(oc.AND, site.index, low_bits) for site in (load, store))
     words = _match(b, [probe, index, forget, TRUE], published, window)
     reading = b.facts.definition[load.value]

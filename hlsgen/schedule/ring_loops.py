@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from hlsgen.ir import BOOL, Op, Value
 from hlsgen.ir import opcodes as oc
+from hlsgen.ir.queries import count_barriers
 from hlsgen.passes.rewriter import Loop
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.blocks import choose_blocks
-from hlsgen.schedule.tokens import Frame
+from hlsgen.schedule.tokens import Frame, power_of_two
 
 if TYPE_CHECKING:
     from hlsgen.schedule.lowering import Lowering
@@ -42,9 +43,8 @@ def lower_ring(lowering: Lowering, op: Op) -> list[Value]:
     ring = t.Ring(SLOTS[b.options.family])
     whole_groups = lowering.loops.styles[op].holds_barrier
     if whole_groups:
-        barriers = sum(inner.code is oc.BARRIER for inner in loop.body.walk())
-        needed = (barriers + 2) * dispatch.group_tokens
-        ring = t.Ring(max(ring.slots, 1 << (needed - 1).bit_length()), dispatch.group_last)
+        needed = (count_barriers(loop.body) + 2) * dispatch.group_tokens
+        ring = t.Ring(max(ring.slots, power_of_two(needed)), dispatch.group_last)
     frame = Frame(
         Op(t.RING, [*initial, mask], [], op.span, ring), active, source=op, started=active
     )

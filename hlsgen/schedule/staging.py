@@ -31,11 +31,10 @@ class Stager:
         edges: list[t.Edge],
         static: set[Value],
         widths: dict[Value, Width],
-        lanes: Callable[[Value], int],
         delays: Delays,
     ) -> None:
         self._incoming = by_second(edges)
-        self._static, self._widths, self._lanes, self._delays = static, widths, lanes, delays
+        self._static, self._widths, self._delays = static, widths, delays
         ops = list(body.walk())
         self._inputs = {op: self._carried(inputs_of(op)) for op in ops}
         ends = {op.attr: op for op in ops if op.code in (t.PUT, t.RELEASE)}
@@ -112,10 +111,7 @@ class Stager:
             if op in self._at_head:
                 problem.require(op, START)
             if (end := self._closed_by.get(op)) is not None:
-                if end in present:
-                    problem.recurrences.append((op, end, 0, _importance(op)))
-                else:
-                    problem.recurrences.append((op, END, 0, _importance(op)))
+                problem.recurrences.append((op, end if end in present else END, 0, _importance(op)))
         opened = {
             end: op for op, end in self._closed_by.items() if end in present and op not in present
         }
@@ -124,8 +120,7 @@ class Stager:
             users[value].append(END)
         for value, places in users.items():
             if value in source or END not in places:
-                bits = self._widths[value].stored * self._lanes(value)
-                problem.values.append((source.get(value, START), places, bits))
+                problem.values.append((source.get(value, START), places, self._widths[value].room))
         return problem
 
     def _edges_within(self, ops: list[Op]) -> list[t.Edge]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 
 from hlsgen.ir import Const, Op, Value
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.plan import Stage
+from hlsgen.schedule.widths import Width
 
 _MOST_GATES = 7  # in one segment: two levels of LUTs decide whether it moves
 _MOST_BITS = 5000  # that a gate may stall: more span the chip, and need a register to stall them
@@ -47,7 +48,7 @@ def drop_idle_channels(stages: list[Stage]) -> None:
         ]
 
 
-def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int], clock_mhz: float) -> None:
+def add_skid_buffers(stages: list[Stage], widths: Mapping[Value, Width], clock_mhz: float) -> None:
     """Starts a new segment where the stall logic would be slow, and between two loops."""
     gates = [sum(op.code in t.GATES for op in stage.ops) + bool(stage.head) for stage in stages]
     rigid = {
@@ -64,7 +65,8 @@ def add_skid_buffers(stages: list[Stage], bits: Callable[[Value], int], clock_mh
     most_bits = _MOST_BITS if clock_mhz <= 100 else _MOST_BITS // 10
     stalled = [0]  # for each stage, the register bits before it in its segment
     for stage, following in itertools.pairwise(stages):
-        stalled.append(0 if following.is_decoupled else stalled[-1] + sum(map(bits, stage.inputs)))
+        own = sum(widths[value].room for value in stage.inputs)
+        stalled.append(0 if following.is_decoupled else stalled[-1] + own)
     count, before_head = 0, False
     for k in reversed(range(1, len(stages))):
         count += gates[k]

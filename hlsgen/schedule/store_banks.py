@@ -7,7 +7,6 @@ take turns, so the choice of banks decides only the speed.
 from __future__ import annotations
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from hlsgen.passes.linear import Linear
 from hlsgen.passes.recurrences import inputs_of
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.banks import read_ram
-from hlsgen.schedule.tokens import TokenBuilder, power_of_two
+from hlsgen.schedule.tokens import TokenBuilder, padded_size, power_of_two
 
 _MOST_BANKS, _MOST_FOLDED = 16, 4
 _MOST_RAMS = 32  # a load whose bank is known only at run time reads them all
@@ -99,7 +98,7 @@ def choose_banks(program: Program, aliasing: Aliasing, family: str) -> dict[Arra
     chosen = {}
     for array, own in busiest.items():
         forms = [_flat(op, aliasing) for op in own]
-        size = power_of_two(math.prod(array.shape or ()))
+        size = padded_size(array)
         chosen[array] = _best(forms, loads[array], size, _LEAST_ROWS[family], aliasing.facts)
     return chosen
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,10 +16,18 @@ from hlsgen.passes.expand_integers import MULTIPLIER_BITS
 from hlsgen.passes.integer_arithmetic import multiply
 from hlsgen.passes.linear import Linear, Linearizer
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.access import TOKENS_IN_FLIGHT
+
+_LOCAL_LATENCY = 32  # tokens
 
 
 def power_of_two(least: int) -> int:
     return 1 << max(least - 1, 0).bit_length()
+
+
+def padded_size(array: Array) -> int:
+    """The elements of an on-chip array's RAM."""
+    return power_of_two(math.prod(array.shape or ()))
 
 
 @dataclass(eq=False)
@@ -146,6 +155,15 @@ class TokenBuilder(Builder):
         self.release(acquire.attr, [acquire, *ends], mask)
         return acquire
 
+    def request(self, port: t.Port, operands: list[Value], results: int) -> tuple[Op, Op]:
+        """A REQUEST and its RESPONSE, with room for tokens to wait in between."""
+        request = self.emit(t.REQUEST, operands, (), port)
+        response = self.emit(t.RESPONSE, (), [port.array.element] * results, port)
+        for result in response.results:
+            self.vary(result, port.lanes > 1)
+        self.after(request, response, buffered=_LOCAL_LATENCY if port.size else TOKENS_IN_FLIGHT)
+        return request, response
+
     def take(self, state: t.State, mask: Value = TRUE) -> Value:
         value = self.emit(t.TAKE, (), [state.type], state, mask).result
         value.name = state.name
@@ -211,7 +229,7 @@ class TokenBuilder(Builder):
         return None if self.varying.intersection(base.terms) else (base, stride)
 
     def within(self, index: Value, extent: Value) -> Value:
-        if index.type == I32 and index in self.varying and extent not in self.varying:
+        if index in self.varying and extent not in self.varying:
             split = self.split_lanes(self.linear(index))
             if split and abs(split[1]) == 1 and self.simd > 2:
                 base, extent = self.cast(self.sum(split[0]), I64), self.cast(extent, I64)

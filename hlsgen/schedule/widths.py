@@ -9,6 +9,7 @@ from hlsgen.ir import BOOL, Const, Op, Region, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.passes.facts import Facts
 from hlsgen.schedule import token_ops as t
+from hlsgen.schedule.tokens import TokenBuilder
 
 # The low bits of their results depend only on the low bits of their operands.
 _MODULAR = (
@@ -34,14 +35,19 @@ class Width:
     bits: int
     signed: bool
     zeros: int = 0
+    lanes: int = 1  # that each have their own
 
     @property
     def stored(self) -> int:
         return self.bits - self.zeros
 
+    @property
+    def room(self) -> int:
+        return self.stored * self.lanes
 
-def find_widths(body: Region, facts: Facts) -> dict[Value, Width]:
-    ops = list(body.walk())
+
+def find_widths(body: Region, b: TokenBuilder) -> dict[Value, Width]:
+    ops, facts = list(body.walk()), b.facts
     sources: dict[Value, list[tuple[Value, int, int]]] = defaultdict(list)
     demand: dict[Value, int] = defaultdict(int)
     pending: list[tuple[Value, int]] = []
@@ -66,7 +72,10 @@ def find_widths(body: Region, facts: Facts) -> dict[Value, Width]:
     values = (x for op in ops for x in (*op.results, *(a for r in op.regions for a in r.args)))
     return {
         value: Width(
-            demand[value], facts.bounds(value)[0] < 0, min(facts.zeros(value), demand[value])
+            bits=demand[value],
+            signed=facts.bounds(value)[0] < 0,
+            zeros=min(facts.zeros(value), demand[value]),
+            lanes=b.simd if value in b.varying else 1,
         )
         for value in values
     }

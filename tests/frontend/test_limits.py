@@ -45,6 +45,7 @@ PAST = {
     "shift": (TOO_WIDE, "a[0] = 1 << 10**10"),
     "shifts": (TOO_WIDE, "x = 1\nfor i in hg.unroll(range(9999)): x <<= 60000"),
     "factorial": (TOO_WIDE, "a[0] = math.factorial(10**8) % 7"),
+    "round": (TOO_WIDE, "a[0] = round(5, -10**9)"),
     "comb": (TOO_WIDE, "a[0] = math.comb(10**8, 10**7) % 7"),
     "size": ("does not fit in 64 bits", "t = hg.private_array(i32, -10**5000)"),
     "tuple": ("at most 100,000 elements", "t = (n,)\nfor i in hg.unroll(range(40)): t += t"),
