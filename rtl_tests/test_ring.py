@@ -61,9 +61,16 @@ async def ring_bench(dut):
     assert [started.count(number) for number in range(len(laps))] == laps
     for k in range(0, len(started), group):
         assert started[k : k + group] == list(range(started[k], started[k] + group))
-    assert pause or cycles <= sum(laps) + 60
+    if parameters()["new_first"]:
+        assert pause or started[: SLOTS - 2] == list(range(SLOTS - 2))
+    # With new ones first, each may cost a cycle more.
+    assert pause or cycles <= sum(laps) + 60 + parameters()["new_first"] * len(laps)
 
 
-@pytest.mark.parametrize(("group", "pause"), [(1, 0), (1, 0.4), (5, 0.3)])
-def test_ring_retires_in_order(group, pause, tmp_path):
-    run(Ring(SLOTS, TOKEN, NUMBER, 8), ring_bench, tmp_path, group=group, pause=pause)
+@pytest.mark.parametrize(
+    ("group", "pause", "new_first"),
+    [(1, 0, False), (1, 0.4, False), (5, 0.3, False), (1, 0, True), (1, 0.4, True)],
+)
+def test_ring_retires_in_order(group, pause, new_first, tmp_path):
+    ring = Ring(SLOTS, TOKEN, NUMBER, 8, new_first=new_first)
+    run(ring, ring_bench, tmp_path, group=group, pause=pause, new_first=new_first)

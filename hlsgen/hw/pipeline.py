@@ -148,7 +148,8 @@ class Pipeline(wiring.Component):
         body = op.regions[0]
         again, *following = body.yields[: 1 + len(body.args)]
         sizes = map(path.bits, ([*body.args, *circuit.invariant], op.results, circuit.bypass))
-        m.submodules[f"s{k}_ring"] = ring = self._rings[circuit] = Ring(op.attr.slots, *sizes)
+        ring = Ring(op.attr.slots, *sizes, new_first=op.attr.new_first)
+        m.submodules[f"s{k}_ring"] = self._rings[circuit] = ring
         lap = ring.lap.payload
         m.d.comb += [
             ring.lap.valid.eq(arriving),

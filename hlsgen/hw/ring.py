@@ -17,8 +17,9 @@ class Ring(wiring.Component):
     """Starts a lap in every cycle, and lets tokens leave in the order in which they entered.
 
     A token on its way round goes before a new one, except within a group: a token that is not
-    `last` is followed by one from the same place. A token enters only a free slot, so `lap` needs
-    no `ready`. A ticket is the slot, and above it whether this is the token's first lap.
+    `last` is followed by one from the same place. With `new_first` there are no groups, and a new
+    token goes first once it has waited a cycle. A token enters only a free slot, so `lap` needs no
+    `ready`. A ticket is the slot, and above it whether this is the token's first lap.
     """
 
     enter: stream.Interface
@@ -26,8 +27,11 @@ class Ring(wiring.Component):
     lap: Any
     leave: stream.Interface
 
-    def __init__(self, slots: int, token: int, result: int, bypass: int) -> None:
+    def __init__(
+        self, slots: int, token: int, result: int, bypass: int, *, new_first: bool = False
+    ) -> None:
         self.slots, self._result, self._bypass = slots, result, bypass
+        self._new_first = new_first
         self._circling = data.StructLayout(
             {"token": token, "last": 1, "ticket": slots.bit_length()}
         )
@@ -71,6 +75,8 @@ class Ring(wiring.Component):
         ]
         with m.If(entered):
             m.d.sync += [next_slot.eq(next_slot + 1), within_new.eq(~new.last)]
+        if self._new_first:
+            m.d.sync += within_new.eq(self.enter.valid & taken[-1])
         with m.If(waiting.o.valid & waiting.o.ready):
             m.d.sync += within_old.eq(~waiting.o.payload.last)
         wiring.connect(m, starting.o, wiring.flipped(self.start))

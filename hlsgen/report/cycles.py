@@ -22,7 +22,7 @@ from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.access import TOKENS_IN_FLIGHT
 from hlsgen.schedule.accesses import ATOMIC_BANKS
 from hlsgen.schedule.atomics import CACHE_LINES
-from hlsgen.schedule.intervals import recurrences, transit
+from hlsgen.schedule.intervals import lap_of, recurrences, transit
 from hlsgen.schedule.plan import Plan, Stage
 from hlsgen.schedule.stalls import spans
 
@@ -230,20 +230,19 @@ class _Model:
             return Limit("ring", max(cycles - lap, busy.cycles), reason, place)  # one is the fill's
         cause = f"the last work-items are too few to fill a lap of {lap:.0f} cycles"
         filled = dataclasses.replace(busy, cycles=cycles)
-        return _lengthened(filled, (trips.mean() - 1) * lap / 2, cause)
+        empty = lap / 2
+        if ring.attr.new_first:  # then the size of the last batch is known
+            batches, rest = divmod(len(trips) * visits.scale / self._units - 1, slots)
+            empty = max(lap - rest, 0) if batches else 0
+        return _lengthened(filled, (trips.mean() - 1) * empty, cause)
 
     def _lap(self, visits: Visits) -> float:
         """How long one iteration takes a token that has the loop to itself."""
         built = self._built(visits)
         if not built or built.code is not t.RING:
             return 1
-        first, last = (
-            k
-            for k, stage in enumerate(self._stages)
-            for circuit in (stage.enters, stage.leaves)
-            if circuit and circuit.op is built
-        )
-        return self._passage(self._stages[first:last]) + _RING_CYCLES + self._repeats(visits.inner)
+        own = self._passage(lap_of(built, self._stages))
+        return own + _RING_CYCLES + self._repeats(visits.inner)
 
     def _repeats(self, loops: list[Visits]) -> float:
         """What the iterations after the first add to a token's passage."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from hlsgen.ir import TRUE, Array, Const, Op
 from hlsgen.ir import opcodes as oc
+from hlsgen.passes.rewriter import Loop
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.lowering import Lowering
 from hlsgen.schedule.plan import LoopSummary, Stage
@@ -17,6 +18,7 @@ from hlsgen.schedule.store_banks import together
 
 _MEMORY_CYCLES = 42  # from a request to its answer, at a memory latency of 32
 _QUEUE_CYCLES = 3
+_LONG_LAP = 96  # cycles
 
 Wait = Callable[[t.Port], float]  # the cycles from a request to global memory to its answer
 
@@ -39,6 +41,28 @@ def transit(stages: list[Stage], wait: Wait) -> float:
         far = [wait(op.attr) for op in stage.ops if op.code is t.RESPONSE and not op.attr.size]
         total += max(far, default=_QUEUE_CYCLES if stage.buffer > SKID or stage.leaves else 1)
     return total
+
+
+def lap_of(ring: Op, stages: list[Stage]) -> list[Stage]:
+    first, last = (
+        k
+        for k, stage in enumerate(stages)
+        for circuit in (stage.enters, stage.leaves)
+        if circuit and circuit.op is ring
+    )
+    return stages[first:last]
+
+
+def fill_long_rings(lowering: Lowering, stages: list[Stage]) -> None:
+    """Work-items with equal trips go round in batches, and the last one may leave its laps empty.
+
+    Larger batches make that rarer, and it matters most where a lap is long.
+    """
+    for loop, built in lowering.built.items():
+        counted = loop.code is oc.FOR and Loop(loop).more == TRUE
+        if built.code is t.RING and counted and not built.attr.group_last:
+            lap = transit(lap_of(built, stages), lambda _: _MEMORY_CYCLES)
+            built.attr.new_first = lap >= _LONG_LAP
 
 
 def recurrences(loop: Op, stages: list[Stage], wait: Wait) -> Iterator[Recurrence]:

@@ -17,7 +17,7 @@ from hlsgen.schedule.delay_lines import add_delay_lines
 from hlsgen.schedule.delays import Delays
 from hlsgen.schedule.graph import by_second, prune, sort_region
 from hlsgen.schedule.interface import Interface, Setting
-from hlsgen.schedule.intervals import summarize
+from hlsgen.schedule.intervals import fill_long_rings, summarize
 from hlsgen.schedule.lowering import Lowering
 from hlsgen.schedule.merge_ports import merge_ports
 from hlsgen.schedule.notes import take_notes
@@ -66,6 +66,7 @@ def make_plan(program: Program, options: Options, caution: int = 0) -> Plan:
         add_skid_buffers(stages, widths, options.clock)
         drop_idle_channels(stages)
         add_delay_lines(stages, widths, options)
+    fill_long_rings(lowering, stager.unit or main)
 
     strict = set() if options.fp_relaxed else relaxable_loops(prepared)
     loops = [

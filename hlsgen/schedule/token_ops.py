@@ -91,6 +91,7 @@ class Ring:
     slots: int
     # For a loop that holds a barrier: marks a group's last token. Groups then go round whole.
     group_last: Value | None = None
+    new_first: bool = False  # it fills all its slots, not only one lap
 
 
 @dataclass(eq=False)
