@@ -89,13 +89,17 @@ class Case:
     target_ii: int | None = None
     simulated: bool = True
     placed: bool = True
+    by_command: bool = False  # it is also run through `hlsgen run`
+    scale: float = 1.0  # of the work that is measured
 
     @property
     def all_options(self) -> Options:
         return self.kernel.options.override(**self.options)
 
     def workload(self, scale: float = 1.0) -> Workload:
-        return self.build(Inputs(np.random.default_rng(0), scale, self.all_options.simd))
+        return self.build(
+            Inputs(np.random.default_rng(0), scale * self.scale, self.all_options.simd)
+        )
 
     def compile(self) -> hg.Design:
         return hg.compile(self.kernel, **self.options)

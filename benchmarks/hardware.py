@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import hlsgen as hg
-from benchmarks import records
+from benchmarks import command, records
 from benchmarks.case import Case, Workload
 from benchmarks.cases import CASES
 from benchmarks.cases.floats import SAXPY
@@ -27,7 +27,9 @@ PATIENCE = 200  # times the floor, after which a run counts as hung
 
 
 def _variant(case: Case, name: str, kind: str, **options: Any) -> Case:
-    return dataclasses.replace(case, name=name, kind=kind, options=options, target=None)
+    return dataclasses.replace(
+        case, name=name, kind=kind, options=options, target=None, by_command=False
+    )
 
 
 AREA = (
@@ -130,6 +132,11 @@ def _simulate(case: Case, design: hg.Design, verilog: str) -> None:
             *workload.args, **workload.sizes, device=device, max_cycles=PATIENCE * floor
         )
         workload.check()
+        if case.by_command:
+            workload = case.workload()
+            cycles = command.run(case, workload, LATENCY)
+            assert cycles == run.cycles, f"the command took {cycles} cycles, the API {run.cycles}"
+            workload.check()
         ii = max((loop.ii for loop in design.report.loops), default=1)
         records.save(case.name, key, dataclasses.asdict(Timing(floor, run.cycles, ii)))
 

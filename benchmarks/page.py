@@ -91,15 +91,22 @@ def _kind(kind: str, rows: Mapping[str, Row]) -> str:
 
 
 def _applications(rows: Mapping[str, Row]) -> str:
-    cells = [[f"`{case.name}`", *_cycles(rows[case.name])] for case in applications.CASES]
+    cells = []
+    for large, small in zip(applications.LARGE, applications.SMALL, strict=True):
+        row = rows[large.name]
+        chip = _placed(row) if large.placed else [""] * (2 + len(AREA_COLUMNS))
+        floor, _, ratio, _, met = _cycles(rows[small.name])
+        cells.append([f"`{large.name}`", *_cycles(row), floor, ratio or UNKNOWN, met, *chip])
     note = (
-        "Textbook kernels from [benchmarks/applications/](../benchmarks/applications). They are "
-        "simulated, not placed.\nThe floor adds up loops that follow one another, which an NDRange "
-        "kernel overlaps, so a ratio may be below 1."
+        "Textbook kernels, from [benchmarks/applications/](../benchmarks/applications) and, for "
+        "those that are placed, the\nexamples. Each runs through the API and through `hlsgen run`, "
+        "which must agree, and again at a tenth\nof the size. The floor adds up loops that follow "
+        "one another, which an NDRange kernel overlaps, so\na ratio may be below 1. A kernel may "
+        "miss where its report names a true recurrence:\n`edit_distance` needs an add, a "
+        "comparison and two selections to go from one cell to the next."
     )
-    return table(
-        "Applications", ("benchmark", "floor", "cycles", "ratio", "target", ""), cells, note
-    )
+    columns = ("benchmark", "floor", "cycles", "ratio", "target", "", "small floor", "ratio", "")
+    return table("Applications", (*columns, "MHz", "", *AREA_COLUMNS), cells, note)
 
 
 def _boards(rows: Mapping[str, Row]) -> list[str]:
@@ -209,7 +216,8 @@ def _tools() -> str:
 
 
 def render(rows: Mapping[str, Row]) -> str:
-    kinds = [_kind(kind, rows) for kind in dict.fromkeys(case.kind for case in CASES)]
-    sections = [METHOD, *kinds, _applications(rows), peers.render(PEERS.recall(), rows)]
+    kinds = dict.fromkeys(case.kind for case in CASES if case not in applications.CASES)
+    sections = [METHOD, *(_kind(kind, rows) for kind in kinds), _applications(rows)]
+    sections.append(peers.render(PEERS.recall(), rows))
     sections += [*_area(rows), _sweep(rows), *_boards(rows), _estimates(rows)]
     return "\n".join([*sections, _operators(), _speed(), _tools()])

@@ -18,10 +18,10 @@ from benchmarks.hardware import AREA, BOARDS, SWEEP, Row
 from benchmarks.markdown import verdict
 from benchmarks.studies import PEERS, SPEEDS, STUDIES, Study
 
+_APPLICATIONS = (*applications.LARGE, *applications.SMALL)
 DESIGNS = {
-    case.name: case for case in (*CASES, *applications.CASES, *peers.CASES, *AREA, *SWEEP, *BOARDS)
+    case.name: case for case in (*CASES, *_APPLICATIONS, *peers.CASES, *AREA, *SWEEP, *BOARDS)
 }
-_ONLY_PLACED = ("area", "sweep", "boards")
 PAGE = records.ROOT / "docs" / "performance.md"
 
 
@@ -106,11 +106,7 @@ def main() -> int:
     def wanted(each: Case | Study) -> bool:
         return each.name in arguments.only or each.kind in arguments.only
 
-    names = [
-        case.name
-        for case in DESIGNS.values()
-        if wanted(case) and (place or case.kind not in _ONLY_PLACED)
-    ]
+    names = [case.name for case in DESIGNS.values() if wanted(case) and (place or case.simulated)]
     rows, bad = {}, []
     for row in _rows(partial(hardware.measure, place=place), names, arguments.jobs):
         rows[row.case.name] = row

@@ -10,7 +10,7 @@ import pytest
 import examples
 import hlsgen as hg
 from benchmarks import floor
-from benchmarks.cases import CASES
+from benchmarks.cases import CASES, applications
 from benchmarks.cases.work_groups import COOPERATIVE
 
 TINY = 0.002
@@ -26,10 +26,10 @@ WIDENED = [
     for simd, units in [(1, 3), (4, 3), (16, 1)]
 ]
 
-every_case = pytest.mark.parametrize("case", [*CASES, *WIDENED], ids=lambda case: case.name)
+OTHERS = [case for case in applications.LARGE if case not in CASES]
 
 
-@every_case
+@pytest.mark.parametrize("case", [*CASES, *WIDENED, *OTHERS], ids=lambda case: case.name)
 def test_emulator_gives_the_expected_result(case):
     workload = case.workload(TINY)
     with pytest.raises(AssertionError):
@@ -38,7 +38,7 @@ def test_emulator_gives_the_expected_result(case):
     workload.check()
 
 
-@every_case
+@pytest.mark.parametrize("case", [*CASES, *WIDENED], ids=lambda case: case.name)
 def test_hardware_gives_the_expected_result_under_stalls(case):
     workload = case.workload(TINY)
     device = hg.Simulator("icarus", latency=4, stall=0.2, seed=1)

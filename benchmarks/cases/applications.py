@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+import hlsgen as hg
 from benchmarks.applications.black_scholes import black_scholes
-from benchmarks.applications.convolution import convolution
 from benchmarks.applications.edit_distance import edit_distance
 from benchmarks.applications.fft import BITS, POINTS, fft
 from benchmarks.applications.jacobi import jacobi
 from benchmarks.applications.k_means import k_means
 from benchmarks.applications.n_body import n_body
 from benchmarks.applications.radix_sort import radix_sort
-from benchmarks.applications.sha256 import sha256
-from benchmarks.applications.string_search import string_search
 from benchmarks.case import STREAM, Case, Inputs, Workload
 from benchmarks.floor import access, sweep, tokens
+from examples.convolution import convolution
+from examples.sha256 import sha256
+from examples.string_search import string_search
 
 
 def _sha256(inputs: Inputs) -> Workload:
@@ -139,18 +142,21 @@ def _black_scholes(inputs: Inputs) -> Workload:
     return Workload(args, call, expected, len(call), reads, [sweep(call)], len(call), margin=1e-3)
 
 
-CASES = tuple(
-    Case(kernel.name, "applications", kernel, build, 1.5, placed=False)
-    for kernel, build in (
-        (sha256, _sha256),
-        (fft, _fft),
-        (convolution, _convolution),
-        (k_means, _k_means),
-        (n_body, _n_body),
-        (edit_distance, _edit_distance),
-        (radix_sort, _radix_sort),
-        (jacobi, _jacobi),
-        (string_search, _string_search),
-        (black_scholes, _black_scholes),
-    )
+def _case(kernel: hg.Kernel, build: Callable[[Inputs], Workload], placed: bool = False) -> Case:
+    return Case(kernel.name, "applications", kernel, build, 1.5, placed=placed, by_command=True)
+
+
+LARGE = (
+    _case(sha256, _sha256, placed=True),
+    _case(fft, _fft),
+    _case(convolution, _convolution, placed=True),
+    _case(k_means, _k_means),
+    _case(n_body, _n_body),
+    _case(edit_distance, _edit_distance),
+    _case(radix_sort, _radix_sort),
+    _case(jacobi, _jacobi),
+    _case(string_search, _string_search, placed=True),
+    _case(black_scholes, _black_scholes),
 )
+SMALL = tuple(replace(case, name=f"{case.name}_small", scale=0.1, placed=False) for case in LARGE)
+CASES = tuple(case for case in LARGE if case.placed)  # those among the examples

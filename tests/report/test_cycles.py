@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
-from benchmarks.applications.sha256 import sha256
 from examples.collatz import collatz
 from examples.insertion_sort import insertion_sort
 from examples.matmul import matmul
 from examples.reverse import reverse
+from examples.sha256 import sha256
 from examples.tree_sum import tree_sum
 from examples.vector_add import vector_add
 from hlsgen import Global, get_global_id, get_local_id, i32, i64
