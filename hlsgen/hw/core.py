@@ -12,10 +12,10 @@ from amaranth.lib.wiring import Out
 
 from hlsgen.hw.axi import axi_signature
 from hlsgen.hw.dealer import Dealer
-from hlsgen.hw.memory.stages import pieces
 from hlsgen.hw.memory_system import MemorySystem
 from hlsgen.hw.pipeline import Pipeline
 from hlsgen.hw.shared_path import LaneLibrary
+from hlsgen.hw.signals import pieces
 from hlsgen.schedule.interface import BUS_ERROR
 from hlsgen.schedule.plan import Plan
 from hlsgen.schedule.watching import BUS_EVENTS, Counter

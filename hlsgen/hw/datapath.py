@@ -14,8 +14,8 @@ from amaranth import C, Cat, Module, Mux, Signal
 from amaranth import Value as Wire
 from amaranth.lib import memory
 
-from hlsgen.hw.chains import shallow
-from hlsgen.hw.operators import choose, evaluate, resize
+from hlsgen.hw.operators import evaluate
+from hlsgen.hw.signals import choose, resize, shallow
 from hlsgen.ir import Array, Const, Op, Value
 from hlsgen.names import ascii_name, claim
 from hlsgen.schedule import token_ops as t
@@ -23,8 +23,14 @@ from hlsgen.schedule.plan import Plan, Stage
 
 _MOST_READERS = 3  # Yosys's time and memory grow exponentially with the read ports of one RAM
 SETUP = -1  # the stage of the values that are fixed for a launch
+Place = tuple[Value, int]  # a value in a stage
 # "free": the stage's registers load. "fire": its token leaves. "write": a RAM_WRITE has the port.
 Control = tuple[Literal["free", "fire", "write"], int | Op]
+
+
+def is_data_op(op: Op) -> bool:
+    """Whether `Datapath.build_op` knows an operation."""
+    return op.code.pure or op.code in t.DATA_OPS or op.code is t.SHUFFLE
 
 
 def is_lane_op(plan: Plan, op: Op) -> bool:
@@ -35,8 +41,7 @@ def is_lane_op(plan: Plan, op: Op) -> bool:
         return bool(op.attr.varying)
     if op.code is t.SHUFFLE and op.args[1] in plan.lane_constants:
         return False
-    by_lane = op.code.pure or op.code in t.DATA_OPS or op.code is t.SHUFFLE
-    return by_lane and op.results[0] in plan.varying
+    return is_data_op(op) and op.results[0] in plan.varying
 
 
 def numbered_ops(plan: Plan, stages: list[Stage]) -> Iterator[tuple[int, Op]]:
@@ -54,7 +59,7 @@ def numbered_ops(plan: Plan, stages: list[Stage]) -> Iterator[tuple[int, Op]]:
 class Datapath(ABC):
     def __init__(self, m: Module, plan: Plan, stages: list[Stage], is_lane: bool) -> None:
         self.m, self.plan, self.stages, self._is_lane = m, plan, stages, is_lane
-        self._signals: dict[tuple[Value, int], Signal] = {}
+        self._signals: dict[Place, Signal] = {}
         self._states: dict[t.State, Signal] = {}
         self._rams: dict[t.Ram, list[memory.Memory]] = defaultdict(list)
         self._ram_names: set[str] = set()
@@ -111,6 +116,10 @@ class Datapath(ABC):
         for k, op in numbered_ops(self.plan, self.stages):
             if is_lane_op(self.plan, op) == self._is_lane:
                 self.build_op(op, k)
+        self._add_write_ports()
+        self._add_registers(in_ram=self._add_delay_lines())
+
+    def _add_write_ports(self) -> None:
         for ram, writes in self._writes.items():
             enable, row, data = writes[0]
             for links, (other, other_row, other_data) in enumerate(writes[1:], start=1):
@@ -122,12 +131,18 @@ class Datapath(ABC):
             for replica in self._rams[ram] or [self._replica(ram)]:
                 port = replica.write_port()
                 self.m.d.comb += [port.en.eq(enable), port.addr.eq(row), port.data.eq(data)]
-        in_ram: set[tuple[Value, int]] = set()
+
+    def _add_delay_lines(self) -> set[Place]:
+        """Gives the places that need no register."""
+        in_ram: set[Place] = set()
         for k, stage in enumerate(self.stages):
             for line in stage.lines:
                 in_ram.update((line.value, later) for later in range(line.first + 2, k + 1))
                 if (line.value in self.plan.varying) == self._is_lane:
                     self._delay(line.value, line.first + 1, k)
+        return in_ram
+
+    def _add_registers(self, in_ram: set[Place]) -> None:
         for k, stage in enumerate(self.stages):
             own = [
                 x
@@ -200,9 +215,7 @@ class Datapath(ABC):
             enable = self.control(("write", op)) & self.read(op.mask, stage)
             self._writes[op.attr].append((enable, args[0], args[1]))
 
-    def _memory(
-        self, name: str, bits: int, depth: int, init: Sequence[int] = (), **attrs: str
-    ) -> Any:
+    def _memory(self, name: str, bits: int, depth: int, init: Sequence[int], **attrs: str) -> Any:
         ram: Any = memory.Memory(shape=bits, depth=depth, init=init, attrs=attrs)
         self.m.submodules[claim(f"ram_{ascii_name(name)}", self._ram_names)] = ram
         return ram

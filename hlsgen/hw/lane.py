@@ -11,12 +11,10 @@ from amaranth import Value as Wire
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hlsgen.hw.datapath import Control, Datapath
+from hlsgen.hw.datapath import Control, Datapath, Place
 from hlsgen.ir import Value
 from hlsgen.names import claim
 from hlsgen.schedule.plan import Plan, Stage
-
-Place = tuple[Value, int]  # a value in a stage
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
 from typing import Any
 
-from amaranth import C, Cat, Mux, Value
+from amaranth import C, Mux, Value
 
+from hlsgen.hw.signals import resize
 from hlsgen.ir import BOOL, Const, Op
 from hlsgen.ir import opcodes as oc
 from hlsgen.schedule import token_ops as t
@@ -22,20 +22,6 @@ _MODULAR: dict[oc.Opcode, Any] = {
     oc.OR: operator.or_,
     oc.XOR: operator.xor,
 }
-
-
-def resize(value: Value, bits: int) -> Value:
-    if len(value) >= bits:
-        return value[:bits]
-    sign = value[-1] if value.shape().signed else C(0, 1)
-    return Cat(value, sign.replicate(bits - len(value)))
-
-
-def choose(index: Value, options: Sequence[Value]) -> Value:
-    for bit in range((len(options) - 1).bit_length()):
-        upper = resize(index, bit + 1)[bit]
-        options = [Mux(upper, *options[k : k + 2][::-1]) for k in range(0, len(options), 2)]
-    return options[0]
 
 
 def evaluate(op: Op, args: list[Value], bits: int, disjoint: bool) -> Value:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from amaranth import C, Cat, ClockSignal, Instance, Module
 from amaranth import Value as Wire
 
-from hlsgen.hw.datapath import SETUP, Control, Datapath, is_lane_op, numbered_ops
-from hlsgen.hw.lane import Lane, Link, Place
-from hlsgen.hw.operators import resize
+from hlsgen.hw.datapath import SETUP, Control, Datapath, Place, is_data_op, is_lane_op, numbered_ops
+from hlsgen.hw.lane import Lane, Link
+from hlsgen.hw.signals import resize
 from hlsgen.ir import Op, Value
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.plan import Plan, Stage
@@ -102,7 +102,7 @@ class SharedPath(Datapath):
             self.define_lanes(
                 op.result, stage, [lanes[k] for k in self.plan.lane_constants[op.args[1]]]
             )
-        elif code.pure or code in t.DATA_OPS or code is t.SHUFFLE:
+        elif is_data_op(op):
             super().build_op(op, stage)
 
     def add_lanes(self, library: LaneLibrary | None) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from amaranth import Module, Signal
 from amaranth import Value as Wire
 
-from hlsgen.hw.memory.stages import pieces
+from hlsgen.hw.signals import pieces
 from hlsgen.schedule.watching import Counter
 
 _BITS_AT_ONCE = 4

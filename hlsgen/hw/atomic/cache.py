@@ -39,7 +39,7 @@ class GlobalAtomics(AtomicMemory):
     flush: Signal
     flushed: Signal
 
-    def __init__(self, sites: Sequence[AtomicSite], element: Type, lines: int = 1024) -> None:
+    def __init__(self, sites: Sequence[AtomicSite], element: Type, lines: int) -> None:
         self._line_bits = exact_log2(lines)
         self._index_bits = ADDRESS_WIDTH - exact_log2(element.bytes)
         elements = data.ArrayLayout(element.bits, 1)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from amaranth import Module
 from amaranth.utils import exact_log2
 
-from hlsgen.hw.atomic.ram import delayed, delayed_flag
 from hlsgen.hw.atomic.shared import AtomicMemory
 from hlsgen.hw.atomic.updater import Updater
 from hlsgen.hw.memory.stages import offer
+from hlsgen.hw.signals import delayed, delayed_flag
 from hlsgen.ir import Type
 from hlsgen.schedule.atomics import AtomicSite
 from hlsgen.schedule.depths import LOCAL_IN_FLIGHT

@@ -4,28 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.hdl import ValueLike
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from hlsgen.hw.signals import delayed, delayed_flag
+
 LATENCY = 2
-
-
-def delayed(m: Module, value: ValueLike, name: str, cycles: int = 1) -> Any:
-    """`value` behind registers that have no reset."""
-    for _ in range(cycles):
-        register = Signal.like(value, name=name, reset_less=True)
-        m.d.sync += register.eq(value)
-        value = register
-    return value
-
-
-def delayed_flag(m: Module, flag: Value, name: str, cycles: int = 1) -> Value:
-    """`flag` behind registers that a reset clears."""
-    history = Signal(cycles, name=name)
-    m.d.sync += history.eq(Cat(flag, history))
-    return history[-1]
 
 
 class ForwardingRam(wiring.Component):

@@ -8,8 +8,9 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam, delayed, delayed_flag
-from hlsgen.hw.memory.stages import offer, pieces
+from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam
+from hlsgen.hw.memory.stages import offer
+from hlsgen.hw.signals import delayed, delayed_flag, pieces
 
 PATIENCE_BITS = 8
 _HINT_BITS = 4  # how much of its last victim's tag a line remembers

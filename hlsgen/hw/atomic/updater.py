@@ -7,7 +7,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hlsgen.hw.atomic.alu import Alu
-from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam, delayed, delayed_flag
+from hlsgen.hw.atomic.ram import LATENCY, ForwardingRam
+from hlsgen.hw.signals import delayed, delayed_flag
 
 
 class Updater(wiring.Component):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 
 from hlsgen.hw.fifo import Fifo
+from hlsgen.hw.signals import choose
 
 _RADIX = 4
 BURSTS_AHEAD_OF_DATA = 16
@@ -39,10 +41,8 @@ def arbitrate(m: Module, sources: Sequence[Source], name: str) -> Source:
         branches = -(-len(sources) // leaves)
         bounds = [k * len(sources) // branches for k in range(branches + 1)]
         sources = [
-            _queued(
-                m, arbitrate(m, sources[bounds[k] : bounds[k + 1]], f"{name}_{k}"), f"{name}_{k}"
-            )
-            for k in range(branches)
+            _branch(m, sources[first:end], f"{name}_{k}")
+            for k, (first, end) in enumerate(pairwise(bounds))
         ]
 
     # The turn is a register. It moves on as a burst leaves, so waiting sources follow with no gap.
@@ -93,15 +93,13 @@ def _select(
 ) -> stream.Interface:
     chosen = stream.Signature(streams[0].payload.shape()).create(path=(name,))
     options = [Cat(source.valid, source.payload) for source in streams]
-    for bit in which:
-        pairs = [options[k : k + 2] for k in range(0, len(options), 2)]
-        options = [Mux(bit, pair[-1], pair[0]) for pair in pairs]
-    m.d.comb += Cat(chosen.valid, chosen.payload).eq(options[0])
+    m.d.comb += Cat(chosen.valid, chosen.payload).eq(choose(which, options))
     m.d.comb += [source.ready.eq(chosen.ready & (which == k)) for k, source in enumerate(streams)]
     return chosen
 
 
-def _queued(m: Module, source: Source, name: str) -> Source:
+def _branch(m: Module, sources: Sequence[Source], name: str) -> Source:
+    source = arbitrate(m, sources, name)
     m.submodules[f"{name}_bursts"] = queue = Fifo(source.bursts.payload.shape(), 2)
     wiring.connect(m, source.bursts, queue.i)
     return Source(queue.o, source.beats, source.holding | queue.o.valid)

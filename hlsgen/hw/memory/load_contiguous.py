@@ -8,7 +8,8 @@ from amaranth.lib import data, stream
 from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.reader import WordReader
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces, wire
+from hlsgen.hw.memory.stages import Stages, offer
+from hlsgen.hw.signals import pieces, wire
 
 
 def load_within_word(

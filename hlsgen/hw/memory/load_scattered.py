@@ -9,7 +9,8 @@ from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.reader import WordReader
 from hlsgen.hw.memory.runs import joins_previous
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces
+from hlsgen.hw.memory.stages import Stages, offer
+from hlsgen.hw.signals import pieces
 
 
 def load_scattered(

@@ -8,7 +8,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hlsgen.hw.fifo import Fifo
-from hlsgen.hw.memory.stages import offer, pieces, wire
+from hlsgen.hw.memory.stages import offer
+from hlsgen.hw.signals import pieces, wire
 
 _RADIX = 4  # a choice among four is one LUT deep
 

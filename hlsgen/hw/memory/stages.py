@@ -1,10 +1,12 @@
-"""Pipelines whose stages all move together, and the wiring that the units share."""
+"""Pipelines whose stages all move together, and the streams that they drive."""
 
 from __future__ import annotations
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.hdl import ValueLike
 from amaranth.lib import stream
+
+from hlsgen.hw.signals import wire
 
 
 class Stages:
@@ -66,19 +68,6 @@ class Stages:
             value = wire(self._m, Mux(amount[-1], value[distance:][:kept], value[:kept]), "shift")
             amount = amount[:-1]
         return value[:width], cycles
-
-
-def wire(m: Module, value: ValueLike, name: str) -> Value:
-    """`value` as a signal. Amaranth emits an expression again for each use of it."""
-    signal = Signal(len(Value.cast(value)), name=name)
-    m.d.comb += signal.eq(value)
-    return signal
-
-
-def pieces(value: ValueLike, width: int) -> list[Value]:
-    """`value` cut every `width` bits. The last piece may be shorter."""
-    bits = Value.cast(value)
-    return [bits[start : start + width] for start in range(0, len(bits), width)]
 
 
 def offer(m: Module, port: stream.Interface, valid: ValueLike, **fields: ValueLike) -> None:

@@ -11,7 +11,8 @@ from amaranth.utils import ceil_log2
 from hlsgen.hw.fifo import Fifo
 from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces, wire
+from hlsgen.hw.memory.stages import Stages, offer
+from hlsgen.hw.signals import pieces, wire
 
 
 def store_contiguous(

@@ -10,7 +10,8 @@ from amaranth.lib import data, stream
 from hlsgen.hw.memory.geometry import Geometry
 from hlsgen.hw.memory.runs import joins_previous
 from hlsgen.hw.memory.scanner import Scanner
-from hlsgen.hw.memory.stages import Stages, offer, pieces
+from hlsgen.hw.memory.stages import Stages, offer
+from hlsgen.hw.signals import pieces
 
 _MERGED_AT_ONCE = 4
 

@@ -12,7 +12,8 @@ from hlsgen.hw.axi import ADDRESS_WIDTH
 from hlsgen.hw.fifo import Fifo
 from hlsgen.hw.memory.bursts import BurstBuilder
 from hlsgen.hw.memory.geometry import MAX_BEATS, Geometry, beat_layout, burst_layout
-from hlsgen.hw.memory.stages import Stages, offer, pieces
+from hlsgen.hw.memory.stages import Stages, offer
+from hlsgen.hw.signals import pieces
 from hlsgen.schedule.access import TOKENS_IN_FLIGHT
 from hlsgen.schedule.depths import LUT_RAM_WORDS, MANY_BEATS
 
