@@ -6,9 +6,9 @@ from collections import deque
 import cocotb
 import pytest
 from bench import parameters, run, start
-from cocotb.triggers import RisingEdge
+from cocotb.triggers import ClockCycles, RisingEdge
 
-from hlsgen.hw.fifo import Fifo
+from hlsgen.hw.fifo import _TAPS, Fifo
 
 
 @cocotb.test()
@@ -54,3 +54,29 @@ async def queue_bench(dut):
 )
 def test_fifo_keeps_order_at_full_rate(width, depth, latency, tmp_path):
     run(Fifo(width, depth), queue_bench, tmp_path, width=width, depth=depth, latency=latency)
+
+
+@cocotb.test()
+async def deep_bench(dut):
+    await start(dut, dut.i_valid, dut.o_ready)
+    dut.i_valid.value = 1
+    await ClockCycles(dut.clk, 40)
+    dut.i_valid.value, dut.o_ready.value = 0, 1
+    popped = 0
+    for _ in range(50):
+        await RisingEdge(dut.clk)
+        popped += int(dut.o_valid.value)
+    assert popped == 40 and dut.empty.value
+
+
+def test_a_fifo_may_be_deeper_than_any_table_of_taps(tmp_path):
+    run(Fifo(0, 2 << max(_TAPS)), deep_bench, tmp_path)
+
+
+@pytest.mark.parametrize("bits", _TAPS)
+def test_a_pointer_visits_all_places_but_one(bits):
+    taps, pointer, seen = sum(1 << tap for tap in _TAPS[bits]), 0, set()
+    while pointer not in seen:
+        seen.add(pointer)
+        pointer = (2 * pointer + 1 - (pointer & taps).bit_count() % 2) % 2**bits
+    assert (pointer, len(seen)) == (0, 2**bits - 1)

@@ -19,6 +19,8 @@ _TAPS = {
 
 def _successor(pointer: Value) -> Value:
     """Visits every value but all ones, for one LUT where a counter takes one for each bit."""
+    if len(pointer) not in _TAPS:  # beside so deep a RAM, a counter costs nothing
+        return (pointer + 1)[:-1]
     return Cat(~Cat(pointer[tap] for tap in _TAPS[len(pointer)]).xor(), pointer[:-1])
 
 

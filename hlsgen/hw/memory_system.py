@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from amaranth import Cat, Module, Signal
 from amaranth import Value as Wire
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 from hlsgen.hw.atomic import GlobalAtomics, LocalAtomics
 from hlsgen.hw.axi import axi_signature
 from hlsgen.hw.memory import MemoryPort
+from hlsgen.hw.memory.bursts import BASE_ALIGNMENT
 from hlsgen.hw.requests import Endpoint
-from hlsgen.ir import Array
+from hlsgen.ir import Array, Op
 from hlsgen.names import ascii_name, claim
 from hlsgen.schedule import token_ops as t
 from hlsgen.schedule.access import Access
@@ -23,6 +26,8 @@ from hlsgen.schedule.accesses import ATOMIC_BANKS
 from hlsgen.schedule.atomics import CACHE_LINES, AtomicSite, cache_accesses
 from hlsgen.schedule.plan import Plan, Stage
 from hlsgen.schedule.watching import Counter, Event
+
+_ALIGNMENT_BITS = exact_log2(BASE_ALIGNMENT)
 
 
 class MemorySystem(wiring.Component):
@@ -50,20 +55,21 @@ class MemorySystem(wiring.Component):
         self._names: set[str] = set()
         self.endpoints: list[dict[t.Port, Endpoint]] = [{} for _ in lines]
         plain: list[tuple[int, t.Port]] = []
-        atomic: dict[Hashable, list[tuple[int, Any]]] = defaultdict(list)
+        atomic: dict[Hashable, list[tuple[int, Op]]] = defaultdict(list)
         for line, stages in enumerate(lines):
             for op in (op for stage in stages for op in stage.ops):
                 if op.code is t.REQUEST and not op.attr.shared:
                     plain.append((line, op.attr))
                 elif op.code is t.RESPONSE and op.attr.shared:
-                    atomic[op.attr.array, op.attr.size and line].append((line, op))
+                    # Each compute unit has its own local array, and all share a global one.
+                    atomic[op.attr.array, line if op.attr.size else None].append((line, op))
         memories = [self._atomic_memory(sites) for sites in atomic.values()]
         self._caches = [(array, it) for array, it in memories if isinstance(it, GlobalAtomics)]
 
         accesses = [(port.array, self._access(port)) for _, port in plain]
         for array, _ in self._caches:
-            pair = cache_accesses(self._name(array), array.element)
-            accesses += [(array, access) for access in pair]
+            for access in cache_accesses(self._name(array), array.element):
+                accesses.append((array, replace(access, name=claim(access.name, self._names))))
         self._port = MemoryPort(
             [access for _, access in accesses],
             interface.bus_width,
@@ -71,7 +77,8 @@ class MemorySystem(wiring.Component):
             plan.address_bits,
         )
         for (array, _), unit in zip(accesses, self._port.units, strict=True):
-            self._m.d.comb += unit.base.eq(settings[f"arg_{array.name}"][6:].shift_left(6))
+            base = settings[f"arg_{array.name}"]
+            self._m.d.comb += unit.base.eq(base[_ALIGNMENT_BITS:].shift_left(_ALIGNMENT_BITS))
         units: list[Any] = self._port.units
         self._units: dict[t.Port | Array, list[Any]] = defaultdict(list)
         for (line, port), unit in zip(plain, units, strict=False):
@@ -115,7 +122,7 @@ class MemorySystem(wiring.Component):
             ordered=port.ordered,
         )
 
-    def _atomic_memory(self, users: list[tuple[int, Any]]) -> tuple[Array, Any]:
+    def _atomic_memory(self, users: list[tuple[int, Op]]) -> tuple[Array, Any]:
         plan, port = self._plan, users[0][1].attr
         sites = [
             AtomicSite(op.attr.kind, op.attr.lanes, any(plan.widths[x].stored for x in op.results))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from typing import Any
 
-from amaranth import C, Cat, Mux
+from amaranth import C, Cat, Module, Mux
 from amaranth import Value as Wire
 
-from hlsgen.hw.operators import resize
 from hlsgen.hw.shared_path import SharedPath
+from hlsgen.hw.signals import resize, shallow
 from hlsgen.ir import Op
 from hlsgen.schedule import token_ops as t
+
+_MOST_USERS_AT_ONCE = 64  # as many as there can be lanes
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,24 @@ def connect_request(path: SharedPath, op: Op, stage: int, request: Any) -> None:
         for lane, wires in enumerate(lanes):
             users[_element(port, member, lane)].append(wires)
     indices = path.read_lanes(index, stage, len(payload.index))
-    path.m.d.comb += [
+    m = path.m
+    m.d.comb += [
         payload.index.eq(Cat(resize(wire, len(payload.index[0])) for wire in indices)),
-        payload.mask.eq(
-            Cat(reduce(or_, [user[0] for user in element] or [C(0)]) for element in users)
-        ),
+        payload.mask.eq(Cat(_merged(m, element, 0) for element in users)),
     ]
     for position, name in enumerate(fields, start=1):
-        bits, values = len(payload[name][0]), []
-        for element in users:
-            value = element[0][position] if element else C(0)
-            for user in element[1:]:
-                value = Mux(user[0], user[position], value)
-            values.append(resize(value, bits))
-        path.m.d.comb += payload[name].eq(Cat(values))
+        bits = len(payload[name][0])
+        values = [resize(_merged(m, element, position), bits) for element in users]
+        m.d.comb += payload[name].eq(Cat(values))
+
+
+def _merged(m: Module, users: list[tuple[Wire, ...]], position: int) -> Wire:
+    """An element's mask at position 0; at any other, the value of its last active user."""
+    merged = users[0][position] if users else C(0)
+    for links, user in enumerate(users[1:], start=1):
+        merged = Mux(user[0], user[position], merged) if position else merged | user[0]
+        merged = shallow(m, merged, links, _MOST_USERS_AT_ONCE)
+    return merged
 
 
 def connect_response(path: SharedPath, op: Op, stage: int, response: Any) -> None:

@@ -49,5 +49,14 @@ def check(function, *args, global_size=None, stall=0.0, latency=32, **options):
     return design, run.cycles
 
 
+def run_small(kernel, *args, global_size=None, local_size=None, latency=4, **options):
+    """A short run on the narrowest bus, which is the quickest to build."""
+    design = hg.compile(kernel, bus_width=32, **options)
+    device = hg.Simulator("icarus", latency=latency)
+    design.run(
+        *args, global_size=global_size, local_size=local_size, device=device, max_cycles=5000
+    )
+
+
 def assert_full_rate(cycles, iterations, start_up=260):
     assert cycles <= iterations * 1.03 + start_up, f"{cycles} cycles for {iterations}"

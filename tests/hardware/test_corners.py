@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
+from amaranth.back import rtlil
 
 import hlsgen as hg
-from hlsgen import Global, get_global_id, get_local_id, i32
+from hlsgen import Global, get_global_id, get_local_id, i32, u8
 
-from .checking import check, ints, zeros
-
-
-def run(kernel, *args, global_size=None, **options):
-    design, device = hg.compile(kernel, bus_width=32, **options), hg.Simulator("icarus", latency=4)
-    design.run(*args, global_size=global_size, device=device, max_cycles=5000)
+from .checking import check, ints, run_small, zeros
 
 
 def test_a_large_group_keeps_a_loaded_value_over_a_barrier():
@@ -22,7 +18,7 @@ def test_a_large_group_keeps_a_loaded_value_over_a_barrier():
         out[me] = mine + tile[319 - me]
 
     x, out = ints(320), zeros(320)
-    run(keep, x, out, global_size=320)
+    run_small(keep, x, out, global_size=320)
     np.testing.assert_array_equal(out, x + np.arange(320)[::-1])
 
 
@@ -36,7 +32,7 @@ def test_an_atomic_before_a_barrier_does_not_hold_up_its_group():
         out[get_global_id(0)] = tile[31 - me]
 
     total, out = zeros(1), zeros(64)
-    run(count, total, out, global_size=64)
+    run_small(count, total, out, global_size=64)
     assert total[0] == 64
     np.testing.assert_array_equal(out, np.tile(np.arange(32)[::-1], 2))
 
@@ -60,7 +56,7 @@ def test_a_local_load_that_one_lane_never_needs():
         out[me] = tile[3 - me] if hg.get_sub_group_local_id() > 0 else 9
 
     out = zeros(4)
-    run(neighbour, out, global_size=4)
+    run_small(neighbour, out, global_size=4)
     np.testing.assert_array_equal(out, 9)
 
 
@@ -74,7 +70,7 @@ def test_an_assert_faults_before_the_endless_loop_that_it_guards(decorate, size)
         out[0] = x + offset
 
     with pytest.raises(hg.KernelFault, match="y > 0"):
-        run(decorate(remainder), zeros(1), 5, 0, zeros(1), global_size=size)
+        run_small(decorate(remainder), zeros(1), 5, 0, zeros(1), global_size=size)
 
 
 def test_one_line_checked_hundreds_of_times():
@@ -83,9 +79,9 @@ def test_one_line_checked_hundreds_of_times():
         for k in hg.unroll(range(400)):
             assert n != k
 
-    run(differs, 400)
+    run_small(differs, 400)
     with pytest.raises(hg.KernelFault, match="n != k"):
-        run(differs, 3)
+        run_small(differs, 3)
 
 
 def test_an_inner_loop_starts_from_an_outer_value_that_all_lanes_share():
@@ -121,7 +117,7 @@ def test_atomics_count_the_dimensions_that_a_fixed_local_size_leaves_out():
         hg.atomic_add(total, 0, 1)
 
     total = zeros(1)
-    run(census, total, global_size=(4, 3, 2))
+    run_small(census, total, global_size=(4, 3, 2))
     assert total[0] == 24
 
 
@@ -134,3 +130,21 @@ def test_dozens_of_stores_share_one_port():
             out[k] = table[(start + k) & 63]
 
     check(scatter, 50, zeros(40), bus_width=32, latency=4)
+
+
+def test_one_element_is_loaded_under_hundreds_of_conditions():
+    def pick(key: i32, a: Global[u8], out: Global[u8]):
+        found = 0
+        for k in hg.unroll(range(400)):
+            found |= a[0] if key == k else 0
+        out[0] = found
+
+    check(pick, 399, np.uint8([5]), np.uint8([3]), bus_width=32, latency=4, bounds_check=False)
+
+
+def test_an_array_may_have_the_name_of_a_cache_s_unit():
+    @hg.kernel
+    def count(h: Global[i32], h_2_fill: Global[i32]):
+        hg.atomic_add(h, h_2_fill[get_global_id(0)], 1)
+
+    rtlil.convert(hg.compile(count, bus_width=32).component)
