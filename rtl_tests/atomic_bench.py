@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from amaranth import Module
 from amaranth.lib import wiring
-from bench import start
+from bench import Exposing, start
 from cocotb.triggers import RisingEdge
 from memory_bench import Monitor, Slave, pack
 
@@ -33,7 +33,7 @@ UPDATES = {
 }
 
 
-class Cached(wiring.Component):
+class Cached(Exposing):
     """A `GlobalAtomics` on a real memory port."""
 
     def __init__(self, sites, element, bus_width, lines):
@@ -41,9 +41,7 @@ class Cached(wiring.Component):
         self.port = MemoryPort(cache_accesses("a", element), bus_width, 1)
         owners = {n: self.cache for n in self.cache.signature.members if n not in ("load", "store")}
         owners |= {"m_axi": self.port, "quiet": self.port}
-        super().__init__({name: owner.signature.members[name] for name, owner in owners.items()})
-        for name, owner in owners.items():
-            setattr(self, name, getattr(owner, name))
+        super().__init__({name: (owner, name) for name, owner in owners.items()})
 
     def elaborate(self, platform):
         m = Module()
@@ -155,8 +153,7 @@ class Bench:
             for index in range(self.size):
                 stored = self.memory[BASE + index * size :][:size]
                 self.model[index] = self.element.wrap(int.from_bytes(stored, "little"))
-            names = ("rvalid", "bvalid", "arready", "awready", "wready")
-            inputs += [dut.flush, *(getattr(dut, f"m_axi_{name}") for name in names)]
+            inputs += [dut.flush, *self.slave.handshakes]
         return inputs
 
     async def tick(self):

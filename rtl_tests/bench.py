@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+from amaranth.lib import wiring
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb_tools.check_results import get_results
@@ -18,15 +19,27 @@ from cocotb_tools.runner import get_runner
 from hlsgen.hw.verilog import convert
 
 PERIOD_NS = 10
+START, DONE, IDLE = 1, 2, 4  # the bits of a design's `control` register
 
 
-def run(component, test, folder, *, sources=(), **keywords):
-    """Simulates `component` in Icarus under the cocotb test `test`, and fails if that does.
+class Exposing(wiring.Component):
+    """Has ports of its submodules as its own. `ports` maps each name to an owner and its name."""
 
-    `sources` are files of the modules that it instantiates.
+    def __init__(self, ports):
+        members = {key: owner.signature.members[name] for key, (owner, name) in ports.items()}
+        super().__init__(members)
+        for key, (owner, name) in ports.items():
+            setattr(self, key, getattr(owner, name))
+
+
+def run(design, test, folder, *, sources=(), **keywords):
+    """Simulates `design` in Icarus under the cocotb test `test`, and fails if that does.
+
+    It is a component, or the Verilog of a module `dut`. `sources` are files of the modules that it
+    instantiates.
     """
     source, saved = folder / "dut.v", folder / "parameters.pickle"
-    source.write_text(convert(component, "dut"))
+    source.write_text(design if isinstance(design, str) else convert(design, "dut"))
     saved.write_bytes(pickle.dumps(keywords))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with mock.patch.dict(os.environ, PATH=path):
@@ -57,3 +70,11 @@ async def start(dut, *inputs):
     await ClockCycles(dut.clk, 2)
     dut.rst.value = 0
     await RisingEdge(dut.clk)
+
+
+def pause_at_random(port, pauses):
+    """Makes each channel of a cocotbext-axi model pause in the cycles where `pauses()` is true."""
+    write, read = port.write_if, port.read_if
+    writing = write.aw_channel, write.w_channel, write.b_channel
+    for channel in *writing, read.ar_channel, read.r_channel:
+        channel.set_pause_generator(iter(pauses, None))

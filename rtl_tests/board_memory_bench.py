@@ -6,7 +6,7 @@ from importlib import resources
 
 from amaranth import ClockSignal, Instance, Module
 from amaranth.lib import io, wiring
-from bench import run, start
+from bench import Exposing, run, start
 from cocotb.triggers import RisingEdge
 from cocotbext.axi import AxiBus, AxiMaster
 
@@ -31,16 +31,14 @@ endmodule
 """
 
 
-class Harness(wiring.Component):
+class Harness(Exposing):
     """The ports are those of the memory, or, if a design is its core, that design's registers."""
 
     def __init__(self, shared, design):
         self.shared, self.design = shared, design
         owner = design.component if design else shared
-        members = {k: v for k, v in owner.signature.members.items() if k != "m_axi"}
-        super().__init__(members)
-        for name in members:
-            setattr(self, name, getattr(owner, name))
+        names = (name for name in owner.signature.members if name != "m_axi")
+        super().__init__({name: (owner, name) for name in names})
 
     def elaborate(self, platform):
         m = Module()

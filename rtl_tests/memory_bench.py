@@ -6,8 +6,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from amaranth import Module
-from amaranth.lib import wiring
-from bench import start
+from bench import Exposing, pause_at_random, start
 from cocotb.triggers import RisingEdge
 from cocotbext.axi import AxiBus, AxiRam
 
@@ -16,19 +15,17 @@ from hlsgen.hw.memory import MemoryPort
 REGION = 1 << 15  # the bytes that each unit has to itself
 
 
-class Harness(wiring.Component):
+class Harness(Exposing):
     """A port with the signals of its units brought out, as `u0_request_valid`."""
 
     def __init__(self, accesses, bus_width):
         self.port = MemoryPort(accesses, bus_width, max(1, (len(accesses) - 1).bit_length()))
-        self.owners = {name: (self.port, name) for name in self.port.signature.members}
+        ports = {name: (self.port, name) for name in self.port.signature.members}
         for k, unit in enumerate(self.port.units):
-            for name in {"base", "request", "response", "confirmed"} & {*unit.signature.members}:
-                self.owners[f"u{k}_{name}"] = (unit, name)
-        owners = sorted(self.owners.items())
-        super().__init__({key: owner.signature.members[name] for key, (owner, name) in owners})
-        for key, (owner, name) in owners:
-            setattr(self, key, getattr(owner, name))
+            for name in unit.signature.members:
+                if name in ("base", "request", "response", "confirmed"):
+                    ports[f"u{k}_{name}"] = unit, name
+        super().__init__(ports)
 
     def elaborate(self, platform):
         m = Module()
@@ -63,6 +60,7 @@ class Unit:
         self.answer = None if access.is_store else getattr(dut, f"u{number}_response_payload")
         getattr(dut, f"u{number}_base").value = base
         self.offered = self.taking = False
+        self.listens = True
         self.on_answer = lambda request: None
 
     def places(self, request):
@@ -75,7 +73,7 @@ class Unit:
 
     def drive(self, rng, pause):
         self.valid.value = self.offered = bool(self.todo) and rng.random() >= pause
-        self.answer_ready.value = self.taking = rng.random() >= pause
+        self.answer_ready.value = self.taking = self.listens and rng.random() >= pause
         if not self.offered:
             self.payload.value = rng.getrandbits(len(self.payload))
             return
@@ -150,6 +148,8 @@ class Slave:
         self.reads, self.writes = defaultdict(deque), defaultdict(deque)
         self.addresses, self.beats = deque(), deque()
         self.response = 0
+        names = ("rvalid", "bvalid", "arready", "awready", "wready")
+        self.handshakes = [getattr(dut, f"m_axi_{name}") for name in names]
 
     def step(self, now, transfers):
         dut, size = self.dut, self.size
@@ -208,18 +208,14 @@ class Bench:
     async def start(self):
         dut = self.dut
         inputs = [dut.abort, *(s for u in self.units for s in (u.valid, u.payload, u.answer_ready))]
-        names = ("rvalid", "bvalid", "arready", "awready", "wready")
-        await start(dut, *inputs, *(getattr(dut, f"m_axi_{name}") for name in names))
+        await start(dut, *inputs, *self.slave.handshakes)
 
     def use_library_ram(self):
         """Hands the bus, which must be quiet, to cocotbext-axi."""
         dut, self.slave = self.dut, None
         logging.getLogger("cocotb.dut.m_axi").setLevel(logging.WARNING)
         ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=self.memory)
-        reader, writer = ram.read_if, ram.write_if
-        channels = (reader.ar_channel, reader.r_channel, writer.aw_channel, writer.w_channel)
-        for channel in (*channels, writer.b_channel):
-            channel.set_pause_generator(iter(lambda: self.rng.random() < self.pause, None))
+        pause_at_random(ram, lambda: self.rng.random() < self.pause)
 
     async def tick(self, cycles=1):
         for _ in range(cycles):

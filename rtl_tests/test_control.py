@@ -1,4 +1,3 @@
-import itertools
 import random
 
 import cocotb
@@ -6,14 +5,13 @@ import pytest
 from amaranth.hdl import Cat, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
+from bench import DONE, IDLE, START, parameters, pause_at_random, run, start
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
 
 from hlsgen.hw.control import REST_CYCLES, Control
 from hlsgen.schedule.interface import Interface, Setting
-from rtl_tests import bench
 
-START, DONE, IDLE = 1, 2, 4
 ID = 0x9E3779B9
 
 
@@ -42,16 +40,8 @@ class Exposed(wiring.Component):
 async def connect(dut, pause=0.4):
     host = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
     rng = random.Random(1)
-    write, read = host.write_if, host.read_if
-    for channel in (
-        write.aw_channel,
-        write.w_channel,
-        write.b_channel,
-        read.ar_channel,
-        read.r_channel,
-    ):
-        channel.set_pause_generator(rng.random() < pause for _ in itertools.count())
-    await bench.start(dut, dut.finished, dut.fault)
+    pause_at_random(host, lambda: rng.random() < pause)
+    await start(dut, dut.finished, dut.fault)
     return host
 
 
@@ -76,7 +66,7 @@ def record(dut):
 
 @cocotb.test(timeout_time=1, timeout_unit="ms")
 async def settings_bench(dut):
-    widths = bench.parameters()["widths"]
+    widths = parameters()["widths"]
     offsets = interface_of(widths).registers
     end = 16 + sum(8 if bits > 32 else 4 for bits in widths)
     host, rng, model = await connect(dut), random.Random(2), bytearray(end)
@@ -154,12 +144,12 @@ async def rest_bench(dut):
 
 @pytest.mark.parametrize("widths", [(), (32, 8, 64, 1, 31), (32,) * 12, (64,) * 9])
 def test_settings_take_each_strobed_byte_and_read_back(widths, tmp_path):
-    bench.run(Exposed(widths), settings_bench, tmp_path, widths=widths)
+    run(Exposed(widths), settings_bench, tmp_path, widths=widths)
 
 
 def test_a_run_ignores_writes_and_reports_done_fault_and_cycles(tmp_path):
-    bench.run(Exposed((32,)), run_bench, tmp_path)
+    run(Exposed((32,)), run_bench, tmp_path)
 
 
 def test_running_rests_between_runs_however_soon_the_next_start_comes(tmp_path):
-    bench.run(Exposed((32,)), rest_bench, tmp_path)
+    run(Exposed((32,)), rest_bench, tmp_path)

@@ -1,21 +1,18 @@
 """Whole kernels under cocotbext-axi, driven from the saved Verilog and register map alone."""
 
-import itertools
 import json
 import random
-from unittest import mock
 
 import cocotb
 import numpy as np
 import pytest
+from bench import DONE, IDLE, START, parameters, pause_at_random, run, start
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AddressSpace, AxiBus, AxiLiteBus, AxiLiteMaster, AxiSlave, MemoryRegion
 
 import hlsgen as hg
 from hlsgen import Global, get_global_id, i32, i64, u8
-from rtl_tests import bench
 
-START, DONE, IDLE = 1, 2, 4
 MEMORY_BYTES = 1 << 15
 
 
@@ -44,7 +41,7 @@ class Host:
 
     def __init__(self, dut):
         self.dut = dut
-        self.map = bench.parameters()["register_map"]
+        self.map = parameters()["register_map"]
         self.memory = MemoryRegion(MEMORY_BYTES)
         space = AddressSpace(1 << 32)
         space.register_region(self.memory, 0)
@@ -52,15 +49,7 @@ class Host:
         slave = AxiSlave(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, target=space)
         rng = random.Random(0)
         for port in self.bus, slave:
-            write, read = port.write_if, port.read_if
-            for channel in (
-                write.aw_channel,
-                write.w_channel,
-                write.b_channel,
-                read.ar_channel,
-                read.r_channel,
-            ):
-                channel.set_pause_generator(rng.random() < 0.3 for _ in itertools.count())
+            pause_at_random(port, lambda: rng.random() < 0.3)
 
     async def read(self, name):
         return await self.bus.read_dword(self.map["registers"][name])
@@ -102,7 +91,7 @@ class Host:
 
 async def connect(dut):
     host = Host(dut)
-    await bench.start(dut)
+    await start(dut)
     assert await host.read("id") == host.map["id"]
     assert await host.read("control") == IDLE
     return host
@@ -216,8 +205,7 @@ async def task_bench(dut):
 
 def drive(kernel, test, folder, **options):
     verilog, register_map, _ = hg.compile(kernel, name="dut", **options).write(folder)
-    with mock.patch.object(bench, "convert", return_value=verilog.read_text()):
-        bench.run(None, test, folder, register_map=json.loads(register_map.read_text()))
+    run(verilog.read_text(), test, folder, register_map=json.loads(register_map.read_text()))
 
 
 each_shape = pytest.mark.parametrize("options", [{"bus_width": 32}, {"simd": 4}], ids=str)
@@ -252,4 +240,4 @@ def test_a_task_needs_no_sizes(tmp_path):
 def test_the_amaranth_component_works_as_the_verilog_does(tmp_path):
     design = hg.compile(transpose, simd=2)
     register_map = json.loads(design.write(tmp_path)[1].read_text())
-    bench.run(design.component, transpose_bench, tmp_path, register_map=register_map)
+    run(design.component, transpose_bench, tmp_path, register_map=register_map)
