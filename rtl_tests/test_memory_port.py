@@ -249,22 +249,20 @@ async def blocked_bench(dut):
     blocked, *free = bench.units
     for unit in bench.units:
         unit.todo.extend(request(bench.rng, unit.access, [n * 16]) for n in range(300))
-    drive = blocked.drive
-
-    def never_take(rng, pause):
-        drive(rng, pause)
-        blocked.answer_ready.value = blocked.taking = False
-
-    blocked.drive = never_take
+    blocked.listens = False
     await bench.tick(700)
     assert blocked.todo
     assert not any(unit.todo or unit.waiting for unit in free)
-    blocked.drive = drive
+    # Each answer now frees one place in queues that are full.
+    for cycle in range(400):
+        blocked.listens = cycle % 8 == 0
+        await bench.tick()
+    blocked.listens = True
     await bench.finish()
 
 
 @pytest.mark.parametrize("unit", [load(4), load(1, step=1), store(4, ordered=True)])
-def test_a_unit_whose_answers_wait_blocks_no_other(unit, tmp_path):
+def test_a_unit_whose_answers_wait_blocks_no_other_and_loses_none(unit, tmp_path):
     simulate(blocked_bench, tmp_path, 128, [unit, *both(4)])
 
 

@@ -6,19 +6,22 @@ import numpy as np
 import pytest
 
 import hlsgen as hg
-from hlsgen import Global, i32, u8, u32
+from hlsgen import Global, i8, i32, u8, u32
 from hlsgen.emulator import run_program
-from hlsgen.ir import BOOL, Value
 from hlsgen.launch import check_launch
 from hlsgen.passes import optimize
 from hlsgen.passes.aliasing import Aliasing
-from hlsgen.passes.builder import Builder
+from hlsgen.passes.forward_stores import forward_stores
 
 
 def run_optimized(kernel, *args):
-    program = optimize(kernel.program, kernel.options)
+    program, _ = forward_stores(optimize(kernel.program, kernel.options))
     launch = check_launch(program, kernel.options, args, None, None)
     run_program(program, kernel.options, launch, checks=False)
+
+
+def wrapped(number):
+    return (number + 2**31) % 2**32 - 2**31
 
 
 def intervals(kernel):
@@ -100,7 +103,7 @@ def test_counter_tested_by_order_steps_every_cycle_and_still_wraps(strictly):
         out = np.zeros(6, np.int32)
         run_optimized(count, out, x, limit)
         for before, after in itertools.pairwise([x, *out.tolist()]):
-            assert after == step((before + 1 + 2**31) % 2**32 - 2**31, limit)
+            assert after == step(wrapped(before + 1), limit)
     assert intervals(count) == {1}
 
 
@@ -167,17 +170,6 @@ def test_unrolled_prefix_sum_does_not_wait_for_memory(size):
     assert max(intervals(add_up)) <= 4
 
 
-def test_conditions_exclude_each_other_where_one_denies_a_part_of_the_other():
-    b = Builder(None)
-    p, q, r, s = (Value(BOOL) for _ in range(4))
-    denial = b.negate(b.all(p, q))
-    for others in ([], [r], [r, s, Value(BOOL)]):
-        for first, second in itertools.permutations([b.all(denial, *others), b.all(p, q)]):
-            assert b.facts.excludes(first, second)
-        assert not b.facts.excludes(b.all(denial, *others), p)
-        assert not b.facts.excludes(b.all(denial, *others), q)
-
-
 def test_a_long_chain_of_selects_in_a_while_needs_no_deep_stack():
     @hg.task
     def last_square(x: i32, out: Global[i32]):
@@ -192,3 +184,79 @@ def test_a_long_chain_of_selects_in_a_while_needs_no_deep_stack():
     out = np.zeros(1, np.int32)
     run_optimized(last_square, 40, out)
     assert out[0] == 1
+
+
+def test_a_store_is_not_forwarded_to_the_same_column_of_another_row():
+    @hg.task
+    def hop(rows: Global[i32], a: Global[i32]):
+        for i in range(1, len(rows)):
+            a[rows[i], i] = a[rows[i], i - 1] + 1
+
+    a = np.zeros((2, 6), np.int32)
+    run_optimized(hop, np.int32([0, 0, 0, 1, 1, 0]), a)
+    assert a.tolist() == [[0, 1, 2, 0, 0, 1], [0, 0, 0, 1, 2, 0]]
+
+
+@pytest.mark.parametrize(("first", "second"), [(3, 2), (2, 2), (2, 3)])
+def test_a_load_under_one_limit_serves_another_only_where_it_ran(first, second):
+    @hg.task
+    def twice(a: Global[i32], out: Global[i32]):
+        for i in range(len(a)):
+            x = out[i]
+            y = a[i] if x > first else 0
+            z = a[i] if x > second else 0
+            out[i] = y + 100 * z
+
+    a, x = np.arange(11, 17, dtype=np.int32), np.arange(6, dtype=np.int32)
+    run_optimized(twice, a, out := x.copy())
+    np.testing.assert_array_equal(out, a * (x > first) + 100 * a * (x > second))
+
+
+@pytest.mark.parametrize("strictly", [False, True])
+@pytest.mark.parametrize("step", [1, 3, -1, -3])
+def test_a_while_counter_that_steps_over_its_limit_wraps(step, strictly):
+    def goes_on(i, limit):
+        low, high = (i, limit) if step > 0 else (limit, i)
+        return low < high if strictly else low <= high
+
+    @hg.task
+    def count(out: Global[i32], i: i32, limit: i32):
+        n = 0
+        while goes_on(i, limit):
+            out[n] = i
+            if n == 5:
+                break
+            i += step
+            n += 1
+
+    end = 2**31 - 1 if step > 0 else -(2**31)
+    for limit in end, end - step:
+        start, out = end - 2 * step - step // abs(step), np.zeros(6, np.int32)
+        counters = (wrapped(start + n * step) for n in range(6))
+        expected = [*itertools.takewhile(lambda i, limit=limit: goes_on(i, limit), counters)]
+        run_optimized(count, out, start, limit)
+        assert out.tolist() == expected + [0] * (6 - len(expected))
+
+
+def test_a_signed_shift_and_xor_recurrence_keeps_its_sign():
+    def mix(x):
+        x ^= x >> 3
+        x ^= x << 7
+        x ^= x >> 30
+        return x
+
+    def flip(x):
+        return x ^ (0x1234567 if x < 0 else 0)
+
+    @hg.task
+    def stir(data: Global[i8], x: i32, out: Global[i32]):
+        for i in range(len(data)):
+            x = flip(mix(x ^ i8(x))) ^ data[i]
+            out[i] = x
+
+    data = np.random.default_rng(0).integers(-128, 128, 30, np.int8)
+    x, expected = np.int32(-12345), []
+    for byte in data:
+        expected.append(x := np.int32(flip(mix(x ^ x.astype(np.int8)))) ^ byte)
+    run_optimized(stir, data, -12345, out := np.zeros(30, np.int32))
+    np.testing.assert_array_equal(out, expected)

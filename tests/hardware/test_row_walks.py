@@ -34,3 +34,14 @@ def test_rows_may_start_anywhere_go_down_and_skip_elements(simd, bus_width):
     options = {"simd": simd, "bus_width": bus_width, "stall": 0.2, "latency": 3}
     design, _ = check(walk, starts, x, y, zeros(21), global_size=21, **options)
     assert any(port.block > 1 for port in design.plan.notes.ports.values())
+
+
+def test_a_row_that_its_walk_changes_is_read_again():
+    def scramble(a: Global[u8], b: Global[u8], ahead: i32):
+        i, h = get_global_id(0), 1
+        for k in range(a.shape[1] - ahead):
+            h = h * h + i32(a[i, k]) + i32(b[i, k]) & 0xFF
+            a[i, k + ahead] = h
+
+    a, b = ints((3, 8), dtype="u1"), ints((3, 8), seed=1, dtype="u1")
+    check(scramble, a, b, 1, global_size=3, bus_width=32, latency=4)
