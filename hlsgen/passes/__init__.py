@@ -8,6 +8,7 @@ from functools import partial
 from hlsgen.ir import Program, Region
 from hlsgen.options import Options
 from hlsgen.passes.balance_trees import balance_trees, straighten_updates
+from hlsgen.passes.carry_elements import carry_elements
 from hlsgen.passes.drop_dead_code import drop_dead_code
 from hlsgen.passes.expand_floats import expand_floats
 from hlsgen.passes.expand_integers import expand_integers
@@ -37,6 +38,7 @@ def prepare(program: Program, options: Options) -> Program:
         partial(split_arrays, simd=options.simd),
         drop_dead_code,
         store_shift_registers,
+        *_for_loops(program, carry_elements),
         reuse_accesses,
         *[promote_elements, reuse_accesses] * _loop_depth(program.body),
         *_for_loops(program, drop_dead_code, shorten_exits),

@@ -17,24 +17,27 @@ def _is_associative(op: Op) -> bool:
 
 
 def balance_trees(program: Program, may_reorder: Callable[[Op], bool] = _is_associative) -> Program:
-    return _Balancer(program, may_reorder).run()
+    return Balancer(program, may_reorder).run()
 
 
 def straighten_updates(program: Program) -> Program:
-    return _Straightener(program).run()
+    return Straightener(program).run()
 
 
 def identity(code: Opcode, type: Type) -> Const:
     return const(type, {oc.AND: -1, oc.MIN: type.max, oc.MAX: type.min}.get(code, 0))
 
 
-class _Straightener(CycleAware):
+class Straightener(CycleAware):
     """`total + x if c else total` becomes `total + (x if c else 0)`, which can join a tree."""
 
     def visit(self, op: Op) -> Sequence[Value]:
         b = self.b
         if not op.code.pure or op.result not in self.cyclic or not op.result.type.is_integer:
             return super().visit(op)
+        if op.code is oc.MAX and op.args[1] == const(op.result.type, 0):  # only a test of the sign
+            x = self.new(op.args[0])
+            return [b.select(b.apply(oc.LT, x, 0), 0, x)]
         if op.code is oc.SUB and op.args[1] not in self.cyclic:
             return [b.apply(oc.ADD, self.new(op.args[0]), b.apply(oc.NEG, self.new(op.args[1])))]
         if op.code is oc.SELECT and op.args[0] not in self.cyclic:
@@ -51,15 +54,17 @@ class _Straightener(CycleAware):
         step = self.b.facts.definition.get(new)
         if not old or not step or step.code not in ASSOCIATIVE or self.uses[changed] > 1:
             return None
-        if self.new(kept) not in step.args or kept not in self.cyclic:
+        if self.new(kept) not in step.args:
             return None
         if old.code is not oc.SELECT and sum(arg in self.cyclic for arg in old.args) > 1:
             return None
         return step.code, step.args[1 - step.args.index(self.new(kept))]
 
 
-class _Balancer(CycleAware):
-    def __init__(self, program: Program, may_reorder: Callable[[Op], bool]) -> None:
+class Balancer(CycleAware):
+    def __init__(
+        self, program: Program, may_reorder: Callable[[Op], bool] = _is_associative
+    ) -> None:
         super().__init__(program)
         self._height: dict[Value, int] = {}
         # Results that only feed the same operation; the root of their chain rebuilds them.

@@ -14,7 +14,7 @@ from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
 def drop_dead_code(program: Program) -> Program:
     """Bounds checks must be explicit by now: an unused load goes, whatever its index."""
-    return _Sweep(program).run()
+    return Sweep(program).run()
 
 
 def _has_effect(op: Op) -> bool:
@@ -56,7 +56,7 @@ def _live(body: Region) -> set[object]:
     return reachable(effects, needs)
 
 
-class _Sweep(Rewriter):
+class Sweep(Rewriter):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._live = _live(program.body)

@@ -10,6 +10,8 @@ from hlsgen.ir import FALSE, Op, Program, Space, Value, const
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, count_barriers
 from hlsgen.passes.aliasing import Aliasing
+from hlsgen.passes.balance_trees import Balancer, Straightener
+from hlsgen.passes.drop_dead_code import Sweep
 from hlsgen.passes.facts import Facts
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
@@ -24,7 +26,13 @@ def forward_stores(program: Program) -> tuple[Program, set[Op]]:
     Those are known by identity, so no pass that copies the program may follow this one.
     """
     forwarder = _Forwarder(program)
-    return forwarder.run(), forwarder.served
+    program, loaded = forwarder.run(), forwarder.served
+    # The stored value is on a recurrence now, so it should join its sum last.
+    for rewrite in (Straightener, Sweep, Balancer) if loaded else ():
+        rewriter = rewrite(program)
+        program, loaded = rewriter.run(), rewriter.news(loaded)
+    served = set(loaded)
+    return program, {op for op in program.body.walk() if not served.isdisjoint(op.results)}
 
 
 @dataclass(eq=False)
@@ -41,7 +49,7 @@ class _Forwarder(Rewriter):
         super().__init__(program)
         self._aliasing = Aliasing(Facts.of(program))
         self._source: dict[Op, tuple[_History, int]] = {}
-        self.served: set[Op] = set()
+        self.served: list[Value] = []
 
     def visit(self, op: Op) -> Sequence[Value]:
         if op.code in LOOPS:
@@ -50,7 +58,7 @@ class _Forwarder(Rewriter):
         if op not in self._source:
             return results
         history, distance = self._source[op]
-        self.served.add(self.b.facts.definition[results[0]])
+        self.served += results
         value, stored = history.entries[2 * distance - 2 : 2 * distance]
         return [self.b.select(stored, value, results[0])]
 

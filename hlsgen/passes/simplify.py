@@ -125,6 +125,8 @@ def _select(b: Builder, condition: Value, chosen: Value, otherwise: Value) -> Va
     if inner := facts.operands(chosen, oc.SELECT):
         if facts.implies(condition, inner[0]):
             return b.select(condition, inner[1], otherwise)
+        if facts.excludes(condition, inner[0]):
+            return b.select(condition, inner[2], otherwise)
         if otherwise in inner[1:]:
             taken = inner[0] if inner[2] == otherwise else b.negate(inner[0])
             return b.select(b.all(condition, taken), inner[1 + (inner[1] == otherwise)], otherwise)

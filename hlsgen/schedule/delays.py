@@ -62,7 +62,7 @@ class Delays:
     def _tree(self, inputs: float) -> float:
         return self.family.lut * math.ceil(math.log(max(inputs, 1), 4))
 
-    def _mux(self, bits: int) -> float:
+    def mux(self, bits: int) -> float:
         """The select signal's fan-out grows with the width."""
         return self.family.lut * (1 + min(bits, 64) / 96)
 
@@ -81,10 +81,10 @@ class Delays:
         if code in (oc.AND, oc.OR, oc.XOR):
             return 0 if len(live) == 1 else family.lut * 0.6
         if code is oc.SELECT:
-            return self._mux(bits) if args[0] in live else 0
+            return self.mux(bits) if args[0] in live else 0
         if code.rule is Rule.SHIFT:
             levels = self._bits(args[1]) - self._facts.zeros(args[1]) if args[1] in live else 0
-            return self._mux(bits) * levels * (0.7 if args[0] in live else 0.3)
+            return self.mux(bits) * levels * (0.7 if args[0] in live else 0.3)
         if code in (oc.EQ, oc.NE):
             return self._tree(widest * len(live))
         if code is oc.LT and args[1] == Const(args[1].type):
@@ -92,7 +92,7 @@ class Delays:
         if code.rule is Rule.COMPARE:
             return self._adder(widest)
         if code in (oc.MIN, oc.MAX, oc.ABS):
-            return self._adder(widest) + self._mux(bits)
+            return self._adder(widest) + self.mux(bits)
         if code is oc.MUL:
             return family.multiplier
         return self._adder(bits - min(map(self._facts.zeros, args)))
@@ -105,7 +105,7 @@ class Delays:
                 return self._tree(self._simd) + spread
             return spread + (0 if self._is_constant(op.args[1]) else self._tree(self._simd**2 / 2))
         if code is t.LOOKUP:
-            return self._mux(32) * max(self._bits(op.args[0]) - 2, 2) / 2
+            return self.mux(32) * max(self._bits(op.args[0]) - 2, 2) / 2
         if code is t.MATCH:
             return self._tree(2 * self._bits(op.args[0])) + self._tree(op.attr)
         if code is t.RESPONSE:
@@ -115,7 +115,7 @@ class Delays:
         if code in (t.RAM_ADDRESS, t.RAM_WRITE):
             return family.ram_input + family.lut * (code is t.RAM_WRITE)
         if code is t.REPEAT and op.args and not self._is_constant(op.args[1]):
-            return self._adder(self._bits(op.args[1])) + self._mux(32) + family.lut
+            return self._adder(self._bits(op.args[1])) + self.mux(32) + family.lut
         if code in (t.REPEAT, t.FAULT, t.STOP, t.RELEASE):
             return 2 * family.lut
         if code in (t.REQUEST, t.ACQUIRE, t.ARRIVE, t.DEPART):

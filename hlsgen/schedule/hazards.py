@@ -2,6 +2,7 @@
 
 Where the distance is known, that many iterations may overlap. Where it is not, the hardware
 compares the index with the recent ones. A short read-modify-write never waits: it is forwarded.
+A longer one in global memory waits for the value, but not for the memory.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ _LONG_WINDOW = {"ecp5": 128, "ice40": 16}  # tokens; it covers a load and a conf
 _SHORT_WINDOW = 16
 _MOST_LONG, _MOST_SHORT = 3, 16  # pairs of one array in one loop
 _FARTHEST = 256
+_BYPASS = 3  # the tokens between a RAM's address and its write, in a short update
 
 
 def _in_order(frame: Frame) -> bool:
@@ -113,8 +115,10 @@ class Hazards:
             for mask in (older.mask, older.eager_mask)
         )
         scope = list(takewhile(lambda frame: self._is_sole_writer(older, frame), nest))
-        if scope and self._can_forward(younger, older, exact, late):
-            forward(b, younger, older, exact, b.all(*(frame.first for frame in scope)), window)
+        bypass = self._bypass(younger, older, late)
+        if scope and (bypass or younger.port) and self._can_forward(younger, older, exact):
+            forget = b.all(*(frame.first for frame in scope))
+            forward(b, younger, older, exact, forget, window, bypass)
         else:
             scope = nest
             # A RAM is read whatever its mask, so an earlier comparison may have put that behind it.
@@ -152,17 +156,21 @@ class Hazards:
             late.update(dict.fromkeys(op.results, arrival))
         return late
 
-    def _can_forward(
-        self, load: Site, store: Site, published: Value, late: dict[Value, float]
-    ) -> bool:
+    def _can_forward(self, load: Site, store: Site, published: Value) -> bool:
         facts = self._b.facts
         if load.writes or load.path != store.path or (load.port and load.port.shared):
             return False
         # A store that the loaded value decides on must be to the same element.
         rewrites = load.index == store.index and facts.implies(published, load.mask)
-        if not rewrites and not facts.implies(published, store.mask):
-            return False
-        delay = max(
-            late.get(store.value, 0), late.get(store.mask, -math.inf) + self._delays.family.lut
-        )
-        return delay <= self._delays.budget
+        return rewrites or facts.implies(published, store.mask)
+
+    def _bypass(self, load: Site, store: Site, late: dict[Value, float]) -> int:
+        """How many recent values to keep in registers: none if the update is too slow for that."""
+        delays = self._delays
+        update = max(late.get(store.value, 0), late.get(store.mask, -math.inf) + delays.family.lut)
+        choice = delays.mux(store.array.element.bits)
+        banked = not load.port and len(load.ops) > 1  # choosing a bank takes a stage
+        # A value in flight to global memory comes from a RAM, whose stage may have no time left.
+        recalled = load.port and delays.family.ram + choice > delays.budget * (1 - delays.slack)
+        choices = 3 if banked or recalled else 2
+        return _BYPASS + banked if update + choices * choice <= delays.budget else 0

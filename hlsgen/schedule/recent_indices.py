@@ -10,8 +10,6 @@ from hlsgen.schedule.banks import read_ram
 from hlsgen.schedule.sites import Site, lifted
 from hlsgen.schedule.tokens import TokenBuilder, padded_size
 
-_BYPASS = 3  # the tokens between a RAM's address and its write, in a short update
-
 
 def _match(b: TokenBuilder, operands: list[Value], published: Value, window: int) -> list[Value]:
     types = [U32] * (window // 32) or [U16 if window > 8 else U8]
@@ -54,18 +52,27 @@ def wait_on_conflict(
 
 
 def forward(
-    b: TokenBuilder, load: Site, store: Site, published: Value, forget: Value, window: int
+    b: TokenBuilder,
+    load: Site,
+    store: Site,
+    published: Value,
+    forget: Value,
+    window: int,
+    bypass: int,
 ) -> None:
-    """Redefines the loaded value as that of the latest store to its element still in flight."""
+    """Redefines the loaded value as that of the latest store to its element still in flight.
+
+    The last `bypass` values are in registers. Without those, the load waits for its value, which
+    only a global array gains from.
+    """
     array = load.array
-    bypass = _BYPASS + (len(load.ops) > 1 and not load.port)  # choosing a bank takes a stage
     window = window if load.port else bypass
     low_bits = padded_size(array) - 1 if array.shape else -1
     probe, index = (b.apply(oc.AND, site.index, low_bits) for site in (load, store))
     words = _match(b, [probe, index, forget, TRUE], published, window)
     reading = b.facts.definition[load.value]
-    stale = b.vary(Value(array.element, load.value.name), load.value in b.varying)
-    reading.results = [stale]
+    value = b.vary(Value(array.element, load.value.name), load.value in b.varying)
+    reading.results = [value]
     b.adopt(reading)
     # What the element holds after each token, whether or not its store took place.
     latest = store.value
@@ -73,21 +80,36 @@ def forward(
         latest = b.select(store.mask, store.value, load.value)
     b.limit(window, [load.issue], [store.completion()], load.may_need(store), culprit=load.source)
     if load.port:
-        stale = _recall(b, load, _tokens_since(b, words), window, latest, stale)
+        value = _recall(b, load, _tokens_since(b, words), window, latest, value, bypass)
+    if bypass:
+        value = _bypass(b, array, words[0], bypass, latest, value)
+    b.append(Op(t.COPY, [value], [load.value], b.span))
+
+
+def _bypass(
+    b: TokenBuilder, array: Array, matches: Value, length: int, latest: Value, stale: Value
+) -> Value:
+    """Keeps the values of the last few stores in registers, and picks the one that matched."""
     recent, hits = [], []
-    for age in range(bypass):
+    for age in range(length):
         recent.append(b.take(t.State(f"{array.name}[...]", array.element, b.simd > 1)))
         b.put(recent[-1], latest)
-        latest, bit = recent[-1], b.apply(oc.SHR, words[0], words[0].type.bits - 1 - age)
+        latest, bit = recent[-1], b.apply(oc.SHR, matches, matches.type.bits - 1 - age)
         hits.append(b.apply(oc.NE, b.apply(oc.AND, bit, 1), 0))
     near, far = b.select(hits[0], recent[0], recent[1]), stale
-    for age in reversed(range(2, bypass)):
+    for age in reversed(range(2, length)):
         far = b.select(hits[age], recent[age], far)
-    b.append(Op(t.COPY, [b.select(b.any(*hits[:2]), near, far)], [load.value], b.span))
+    return b.select(b.any(*hits[:2]), near, far)
 
 
 def _recall(
-    b: TokenBuilder, load: Site, since: Value, window: int, latest: Value, stale: Value
+    b: TokenBuilder,
+    load: Site,
+    since: Value,
+    window: int,
+    latest: Value,
+    stale: Value,
+    bypass: int,
 ) -> Value:
     """Keeps the values of the stores in flight in a RAM, and reads the one that matched."""
     array = load.array
@@ -96,11 +118,6 @@ def _recall(
     address, recalled = read_ram(b, ram, b.apply(oc.ADD, turn, b.negate(since)))
     write = b.emit(t.RAM_WRITE, [turn, latest], (), ram)
     b.after(address, write, stages=1)
-    b.limit(
-        _BYPASS,
-        [address],
-        [write],
-        f"an update of `{array.name}` may need a recent one",
-        culprit=load.source,
-    )
+    reason = f"an update of `{array.name}` may need a recent one"
+    b.limit(bypass or since, [address], [write], reason, culprit=load.source)
     return b.select(b.apply(oc.LT, since, const(t.COUNT, window)), recalled, stale)
