@@ -27,7 +27,8 @@ Pair = tuple[Site, Site]  # the first comes earlier in the body, so it belongs t
 
 _LONG_WINDOW = {"ecp5": 128, "ice40": 16}  # tokens; it covers a load and a confirmed store
 _SHORT_WINDOW = 16
-_MOST_LONG, _MOST_SHORT = 3, 16  # pairs of one array in one loop
+# Pairs of one array in one loop. A butterfly in place has seven.
+_MOST_LONG, _MOST_SHORT = {"ecp5": 8, "ice40": 3}, 16
 _FARTHEST = 256
 _BYPASS = 3  # the tokens between a RAM's address and its write, in a short update
 
@@ -99,7 +100,7 @@ class Hazards:
             elif distance and not distance.exact and distance.least < _SHORT_WINDOW:
                 unknown.append((younger, older))
         both, on_chip = unknown + across_rows, not any(site.port for site, _ in pairs)
-        if not on_chip and len(both) <= _MOST_LONG:
+        if not on_chip and len(both) <= _MOST_LONG[self._b.options.family]:
             return both, _LONG_WINDOW[self._b.options.family]
         # A short window would slow every iteration of a global array, to save a wait in each row.
         return (both if on_chip else unknown)[:_MOST_SHORT], _SHORT_WINDOW
@@ -172,5 +173,7 @@ class Hazards:
         banked = not load.port and len(load.ops) > 1  # choosing a bank takes a stage
         # A value in flight to global memory comes from a RAM, whose stage may have no time left.
         recalled = load.port and delays.family.ram + choice > delays.budget * (1 - delays.slack)
-        choices = 3 if banked or recalled else 2
+        # That costs some cycles in every iteration, which is worth it only if neighbours may meet.
+        rows_apart = not self._carries(self._b.frames[-1], load, store)
+        choices = 3 if banked or (recalled and rows_apart) else 2
         return _BYPASS + banked if update + choices * choice <= delays.budget else 0

@@ -89,6 +89,9 @@ def recurrences(loop: Op, stages: list[Stage], wait: Wait) -> Iterator[Recurrenc
         elif op.attr.reason:
             reason = f"waits only where {op.attr.reason.replace('may need', 'needs')}"
             yield Recurrence(cycles, False, nested, far, reason)
+            if op.mask == TRUE and not nested and cycles > op.attr.most:
+                reason = f"{op.attr.reason}, and only the last {op.attr.most - 1} are compared"
+                yield Recurrence(cycles / op.attr.most, True, nested, far, reason)
 
 
 def summarize(loop: Op, lowering: Lowering, stages: list[Stage], strict_sum: bool) -> LoopSummary:

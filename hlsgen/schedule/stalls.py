@@ -67,19 +67,19 @@ def add_skid_buffers(stages: list[Stage], widths: Mapping[Value, Width], clock_m
     for stage, following in itertools.pairwise(stages):
         own = sum(widths[value].room for value in stage.inputs)
         stalled.append(0 if following.is_decoupled else stalled[-1] + own)
-    count, before_head = 0, False
+    count, before_loop = 0, False
     for k in reversed(range(1, len(stages))):
         count += gates[k]
-        before_head |= bool(stages[k].head)
+        feeds_ring = k + 1 < len(stages) and stages[k + 1].enters
+        before_loop |= bool(stages[k].head or feeds_ring)
         crowded = count and (count + gates[k - 1] > _MOST_GATES or stalled[k] > most_bits)
         # Whether a ring has room for a new token takes some logic to decide.
-        feeds_ring = k + 1 < len(stages) and stages[k + 1].enters
         crowded = crowded or bool(feeds_ring and stalled[k] > most_bits // 2)
         if (
             k not in rigid
             and not stages[k].is_decoupled
-            and (crowded or (before_head and stages[k - 1].keeps))
+            and (crowded or (before_loop and stages[k - 1].keeps))
         ):
             stages[k].buffer = SKID
         if stages[k].is_decoupled:
-            count, before_head = 0, False
+            count, before_loop = 0, False

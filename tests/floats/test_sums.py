@@ -273,3 +273,14 @@ def test_a_relaxed_chain_becomes_a_tree():
     np.testing.assert_array_equal(out, -np.convolve(x.sum(axis=0), np.ones(8), "valid"))
     strict, relaxed = (hg.compile(window, fp_relaxed=on).report.depth for on in (False, True))
     assert relaxed < 0.7 * strict
+
+
+def test_a_relaxed_sum_of_squares_takes_a_term_a_cycle():
+    @hg.task(fp_relaxed=True)
+    def norm(x: Global[f32], out: Global[f32]):
+        total = 0.0
+        for i in range(len(x)):
+            total += x[i] * x[i]
+        out[0] = total
+
+    assert hg.compile(norm).report.loops[0].ii == 1

@@ -64,7 +64,25 @@ def least_and_greatest(a: Global[i32], out: Global[i32]):
         out[row, 0], out[row, 1] = least, greatest
 
 
+def keep_small(a: Global[i32], out: Global[i32]):
+    kept = 0
+    for i in range(len(a)):
+        if a[i] < 50:
+            a[kept] = a[i]
+            kept += 1
+    out[0] = kept
+
+
+def eliminate(a: Global[i32], k: i32):
+    for i in range(k + 1, a.shape[0]):
+        a[i, k] -= a[k, k]
+        for j in range(k + 1, a.shape[1]):
+            a[i, j] -= a[i, k] ^ a[k, j]
+
+
 FULL_RATE = {
+    keep_small: lambda: ((ints(800), zeros(1)), 800),
+    eliminate: lambda: ((ints((30, 30)), 2), 27 * 27),
     summed_area: lambda: ((ints((24, 30)), zeros((24, 30))), 24 * 30),
     common_subsequence: lambda: ((ints(24, 0, 4), ints(30, 0, 4, 1), zeros((25, 31))), 24 * 30),
     knapsack: lambda: ((ints(8, 1, 9), ints(8), zeros(1)), 9 * 128),
@@ -113,3 +131,37 @@ def test_an_element_that_the_loop_changes_is_loaded_again():
         out[0] = best
 
     check(sink, ints(30), zeros(1), latency=2)
+
+
+@pytest.mark.parametrize(("first", "gain", "gap"), [(1, 1, 0), (0, 2, 0), (0, 1, 1), (-1, 1, 1)])
+def test_a_cursor_that_may_overtake_the_counter_is_waited_for(first, gain, gap):
+    def spread(a: Global[i32]):
+        cursor = first
+        for i in range(len(a) // 3):
+            if a[i] < 90:
+                a[cursor + gap] = a[i] + 1
+                cursor += gain
+
+    check(spread, ints(60), latency=8)
+
+
+@pytest.mark.parametrize(("past", "step"), [(0, 1), (-2, 1), (1, 1), (0, -1), (2, -1)])
+def test_a_triangle_that_holds_its_own_corner_is_waited_for(past, step):
+    def sweep(a: Global[i32], k: i32):
+        for i in range(k + past, k + 6 * step, step):
+            a[i] += a[k]
+
+    check(sweep, ints(20), 9, latency=8)
+
+
+def test_a_loop_runs_beside_the_ring_that_follows_it():
+    def two_loops(a: Global[i32], out: Global[i32]):
+        item, total = get_global_id(0), a[0]
+        for k in range(len(a)):
+            total += item ^ k
+        for k in range(len(a)):
+            total = total * total + k
+        out[item] = total
+
+    _, cycles = check(two_loops, ints(20), zeros(60), global_size=60, latency=4)
+    assert cycles < 1.5 * 20 * 60
