@@ -244,10 +244,8 @@ def _call(cx: Context, node: ast.Call) -> Any:
         keywords.update(value if keyword.arg is None else {keyword.arg: value})
     path, cx.path = cx.path, (*cx.path, node)
     try:
-        with cx.repeated(cx.frame.definition.source.like_calls[node]) as judge:
-            result = cx.call(function, *args, **keywords)
-            judge(1)
-        return result
+        with cx.repeated("calls", cx.frame.definition.source.like_calls[node]):
+            return cx.call(function, *args, **keywords)
     finally:
         cx.path = path
 

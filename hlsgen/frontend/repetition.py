@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from hlsgen.errors import CompileError, Span
 from hlsgen.frontend import forms, promotion
@@ -18,9 +18,9 @@ from hlsgen.frontend.ranges import Counter
 from hlsgen.frontend.values import Literals, Untyped
 from hlsgen.ir import BOOL, FALSE, TRUE, Region, Value, const, opcodes
 
-# So many operations are a fair sample of code that has so many copies.
-_SAMPLE = MAX_OPERATIONS // 20
-_MANY_COPIES = 16
+# Copies may differ in size, so a kernel is refused ahead of the count only on strong evidence.
+_SAMPLE_OPERATIONS = MAX_OPERATIONS // 10
+_SAMPLE_ITERATIONS = 16
 
 
 @dataclass
@@ -38,34 +38,25 @@ class LoopBuilder(Builder):
     def __init__(self, span: Span) -> None:
         super().__init__(span)
         self.statements = 0
-        self.copies = 1  # of the current statement, by full unrolling and by repeated calls
+        self.copies = {"unrolling": 1, "calls": 1}  # of the current statement, if none is left out
         self.path: tuple[Hashable, ...] = ()  # the calls and unrolled iterations that led here
         self.widening: Widening | None = None
 
     def count_statement(self) -> None:
         self.statements += 1
-        if self.statements > MAX_OPERATIONS:
+        is_large = max(self.statements, self.operations) >= _SAMPLE_OPERATIONS
+        if is_large and max(self.statements, *self.copies.values()) > MAX_OPERATIONS:
             raise self.too_large()
 
     @contextmanager
-    def repeated(self, count: int) -> Iterator[Callable[[int], None]]:
-        """For code that has `count` copies. Yields a function that takes how many are lowered.
-
-        That refuses the kernel as soon as they show that the whole is too large.
-        """
-        outer, operations, statements = self.copies, self.operations, self.statements
-        copies = self.copies = outer * count
-
-        def judge(done: int) -> None:
-            spent = max(self.operations - operations, self.statements - statements)
-            is_fair = spent >= _SAMPLE and copies >= _MANY_COPIES * done
-            if is_fair and spent * copies > MAX_OPERATIONS * done:
-                raise self.too_large()
-
+    def repeated(self, by: Literal["unrolling", "calls"], count: int) -> Iterator[None]:
+        """For code that has `count` copies."""
+        outer = self.copies[by]
+        self.copies[by] = outer * count
         try:
-            yield judge
+            yield
         finally:
-            self.copies = outer
+            self.copies[by] = outer
 
 
 def unrolled(
@@ -77,17 +68,20 @@ def unrolled(
 ) -> Flow:
     if indices[MAX_OPERATIONS:]:
         raise cx.too_large()
-    path = cx.path
+    path, before = cx.path, cx.operations
 
-    def steps(judge: Callable[[int], None]) -> Iterator[Callable[[Variables], Flow]]:
+    def steps() -> Iterator[Callable[[Variables], Flow]]:
         for done, index in enumerate(indices):
-            judge(done)
+            spent = cx.operations - before
+            is_fair = done >= _SAMPLE_ITERATIONS and spent >= _SAMPLE_OPERATIONS
+            if is_fair and spent * len(indices) > MAX_OPERATIONS * done:
+                raise cx.too_large()
             cx.path = (*path, node, index)
             yield functools.partial(iteration, index)
 
     try:
-        with cx.repeated(len(indices)) as judge:
-            return sequence(cx, steps(judge), jump(NEXT, entry))
+        with cx.repeated("unrolling", len(indices)):
+            return sequence(cx, steps(), jump(NEXT, entry))
     finally:
         cx.path = path
 

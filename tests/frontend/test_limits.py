@@ -35,7 +35,7 @@ TOO_MANY = "more than 100,000 operations"
 TOO_WIDE = "more than 65,536 bits"
 PAST = {
     "wide unrolls": (TOO_MANY, nest(3, "for i{} in hg.unroll(range(1000)):", "a[0] += 1")),
-    "deep unrolls": (TOO_MANY, nest(16, "for i{} in hg.unroll(range(2)):", "a[0] += 1")),
+    "deep unrolls": (TOO_MANY, nest(17, "for i{} in hg.unroll(range(2)):", "a[0] += 1")),
     "factors": (TOO_MANY, nest(3, "for i{} in hg.unroll(range(n), 100):", "a[0] += 1")),
     "factor": ("cannot unroll by", "for i in hg.unroll(range(n), 10**9): pass"),
     "doubling helpers": (TOO_MANY, "a[0] = h30(n)", helpers(30, "return {0}({0}(x))")),
@@ -76,6 +76,19 @@ WITHIN = {
     "few of many copies": (
         400,
         "for i in hg.unroll(range(400)):\n if i == 0:\n  for j in hg.unroll(range(400)): a[0] += n",
+    ),
+    "iterations that shrink": (
+        4095,
+        "for i in hg.unroll(range(16)):\n for j in hg.unroll(range(2048 >> i)): a[0] += n",
+    ),
+    "constant break": (
+        3000,
+        "for i in hg.unroll(range(100_000)):\n if i == 3000:\n  a[0] = i\n  break",
+    ),
+    "one large call of many": (
+        2048 + 31,
+        "add(a, 2048)\n" + "add(a, 1)\n" * 31,
+        "def add(a, count):\n for i in hg.unroll(range(count)): a[0] += 1\n",
     ),
     "small result of many factors": (10**9 % 7, "a[0] = math.comb(10**9, 10**9 - 1) % 7"),
 }

@@ -30,9 +30,8 @@ def inline(cx: Context, call: Node, args: Sequence[Any]) -> Any:
     repeats = cx.frames[-1].function.repeated_calls.get(call, 1)
     cx.frames.append(Frame(function, cx.span))
     path, cx.path = cx.path, (*cx.path, call)
-    with cx.repeated(repeats) as judge:
+    with cx.repeated("calls", repeats):
         result = run_function(cx, args)
-        judge(1)
     cx.frames.pop()
     cx.path = path
     return result
