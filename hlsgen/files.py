@@ -31,7 +31,7 @@ def save(contents: Mapping[Path, Content]) -> None:
         for path, content in contents.items():
             with _blaming(path):
                 if _is_stream(path):
-                    with path.open("wb") as file:
+                    with _open_stream(path) as file:
                         _write(file, content)
                     continue
                 drafts[path] = _draft_name(path)
@@ -67,7 +67,21 @@ def _blaming(path: Path) -> Iterator[None]:
 
 def _is_stream(path: Path) -> bool:
     """Such as `/dev/null`, which must not be replaced."""
-    return path.is_char_device() or path.is_fifo()
+    return path.is_char_device() or path.is_fifo() or _standard_output(path) is not None
+
+
+def _standard_output(path: Path) -> int | None:
+    """The descriptor, if this is where standard output or error goes, as `/dev/stdout` is."""
+    for descriptor in (1, 2):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _open_stream(path: Path) -> BinaryIO:
+    descriptor = _standard_output(path)  # opening it again would empty a log
+    return open(os.dup(descriptor) if descriptor else path, "wb")
 
 
 def _write(file: BinaryIO, content: Content) -> None:

@@ -3,6 +3,8 @@
 import errno
 import os
 import stat
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -72,6 +74,14 @@ def test_a_pipe_is_written_to_and_stays_a_pipe(tmp_path):
     assert pipe.read_bytes() == b"data"
     writer.join()
     assert pipe.is_fifo()
+
+
+def test_standard_output_that_goes_to_a_log_adds_to_it(tmp_path):
+    (log := tmp_path / "log").write_text("before ")
+    script = "from hlsgen.files import Path, save; save({Path('/dev/stdout'): b'data'}); print('!')"
+    with log.open("a") as output:
+        subprocess.run([sys.executable, "-c", script], stdout=output, check=True)
+    assert log.read_text() == "before data!\n"
 
 
 @pytest.mark.parametrize(
