@@ -6,6 +6,7 @@ import linecache
 import os
 import sys
 import time
+import weakref
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any
@@ -13,8 +14,8 @@ from typing import Any
 _STARTED = time.time()
 _TIMED_CELL = "<timed exec>"  # what IPython calls the code under `%%time`
 
-# By identity, for code compares equal after an edit to an annotation. An entry holds its key alive.
-_remembered: dict[int, tuple[CodeType, str]] = {}
+# By identity, for code compares equal after an edit to an annotation.
+_remembered: dict[int, str] = {}
 
 
 def nested_code(outermost: CodeType) -> list[CodeType]:
@@ -27,7 +28,9 @@ def nested_code(outermost: CodeType) -> list[CodeType]:
 def remember(code: CodeType, text: str) -> None:
     """From now on, no edit to the file reaches this code or the functions inside it."""
     for each in nested_code(code):
-        _remembered.setdefault(id(each), (each, text))
+        if id(each) not in _remembered:
+            _remembered[id(each)] = text
+            weakref.finalize(each, _remembered.pop, id(each)).atexit = False
 
 
 def remember_running_modules() -> None:
@@ -45,7 +48,7 @@ def texts_of(function: FunctionType) -> Iterator[str]:
     """What may be the text of the function's file or cell, the likeliest first."""
     code = function.__code__
     if id(code) in _remembered:
-        yield _remembered[id(code)][1]
+        yield _remembered[id(code)]
     elif code.co_filename == _TIMED_CELL:  # only the history has it
         shell = function.__globals__["get_ipython"]()
         for cell in reversed(shell.history_manager.input_hist_raw):
@@ -63,7 +66,11 @@ def _read(code: CodeType, names: dict[str, Any]) -> str:
 def is_in_doubt(code: CodeType) -> bool:
     """Whether the text needs checking. A plain cell does not, nor a file older than this run."""
     file = code.co_filename
-    return file == _TIMED_CELL or (os.path.isfile(file) and os.path.getctime(file) > _STARTED)
+    if file.startswith("<"):
+        return file == _TIMED_CELL
+    if not os.path.isabs(file):  # after a change of folder, that is another file's name
+        return True
+    return os.path.isfile(file) and os.path.getctime(file) > _STARTED
 
 
 def is_newer_than_import(function: FunctionType) -> bool:

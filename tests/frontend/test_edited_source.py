@@ -1,13 +1,17 @@
+import gc
 import os
 import runpy
 import subprocess
 import sys
+import time
+import weakref
 from importlib import util
 
 import numpy as np
 import pytest
 
 import hlsgen as hg
+from hlsgen import sources
 
 TEMPLATE = """
 import numpy as np, hlsgen as hg
@@ -83,6 +87,25 @@ def test_edit_that_leaves_the_code_alone_is_harmless(tmp_path, monkeypatch, load
 def test_no_edit_reaches_a_file_that_took_a_name_from_hlsgen(tmp_path, edit):
     text = TEMPLATE + "from hlsgen import i32\n"
     assert result_of(load_and_edit(tmp_path, run_as_script, edit, text)) == RESULT
+
+
+def test_a_file_of_the_same_name_in_another_folder_is_not_believed(tmp_path, monkeypatch):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "template.py").write_text(TEMPLATE)
+    (tmp_path / "other" / "template.py").write_text(TEMPLATE.replace("* 2", "* 30"))
+    monkeypatch.setattr(sources, "_STARTED", time.time() + 1)  # both are older than the run
+    monkeypatch.chdir(tmp_path)
+    make = run_as_script("template.py")["make"]
+    monkeypatch.chdir("other")
+    with pytest.raises(hg.CompileError, match="has changed since Python read it"):
+        result_of(make)
+
+
+def test_code_that_is_no_longer_used_is_not_kept(tmp_path):
+    (path := tmp_path / "template.py").write_text(TEMPLATE + "from hlsgen import i32\n")
+    code = weakref.ref(run_as_script(path)["make"].__code__)
+    gc.collect()
+    assert code() is None
 
 
 UNDER_PYTEST = f"""
