@@ -1,6 +1,6 @@
 """hlsgen compiles Python and OpenCL C kernels to pipelined Verilog."""
 
-import importlib
+import importlib.util
 from builtins import bool
 from typing import TYPE_CHECKING
 
@@ -87,6 +87,9 @@ else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
+            is_public = name.isidentifier() and not name.startswith("_")
+            if is_public and importlib.util.find_spec(f"hlsgen.{name}"):
+                return importlib.import_module(f"hlsgen.{name}")
             raise AttributeError(f"module 'hlsgen' has no attribute {name!r}")
         sources.remember_running_modules()  # every use comes here, so no name may be cached
         homes = [_HOMES[name]] if name in _HOMES else ["lang.types", "lang.functions"]
