@@ -260,3 +260,28 @@ def test_a_signed_shift_and_xor_recurrence_keeps_its_sign():
         expected.append(x := np.int32(flip(mix(x ^ x.astype(np.int8)))) ^ byte)
     run_optimized(stir, data, -12345, out := np.zeros(30, np.int32))
     np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(("flag", "expected"), [(0, 0), (1, -1)])
+def test_a_long_chain_of_selects_that_one_condition_decides_needs_no_deep_stack(flag, expected):
+    @hg.task
+    def last_below(flag: i32, limit: i32, out: Global[i32]):
+        last = 0
+        for k in hg.unroll(range(600)):
+            if flag > 0 and k < limit:
+                last = k
+        out[0] = -1 if flag > 0 else last
+
+    out = np.ones(1, np.int32)
+    run_optimized(last_below, flag, 77, out)
+    assert out[0] == expected
+
+
+def test_a_shift_by_a_count_that_is_always_negative_gives_zero():
+    @hg.task
+    def shift(a: Global[i32]):
+        a[0] = (a[0] & 255) << (a[1] & 3) - 20
+
+    a = np.int32([9, 2])
+    run_optimized(shift, a)
+    assert a[0] == 0

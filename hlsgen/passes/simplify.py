@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hlsgen.ir import BOOL, FALSE, TRUE, Const, Opcode, Rule, Type, Value, const
 from hlsgen.ir import opcodes as oc
+from hlsgen.passes.facts import Facts
 
 if TYPE_CHECKING:
     from hlsgen.passes.builder import Builder
@@ -122,21 +123,15 @@ def _select(b: Builder, condition: Value, chosen: Value, otherwise: Value) -> Va
         return b.any(condition, otherwise) if chosen.raw else b.all(b.negate(condition), otherwise)
     if chosen.type == BOOL and isinstance(otherwise, Const):
         return b.any(b.negate(condition), chosen) if otherwise.raw else b.all(condition, chosen)
-    if inner := facts.operands(chosen, oc.SELECT):
-        if facts.implies(condition, inner[0]):
-            return b.select(condition, inner[1], otherwise)
-        if facts.excludes(condition, inner[0]):
-            return b.select(condition, inner[2], otherwise)
-        if otherwise in inner[1:]:
-            taken = inner[0] if inner[2] == otherwise else b.negate(inner[0])
-            return b.select(b.all(condition, taken), inner[1 + (inner[1] == otherwise)], otherwise)
-    if inner := facts.operands(otherwise, oc.SELECT):
-        if facts.implies(inner[0], condition):
-            return b.select(condition, chosen, inner[2])
-        if chosen in inner[1:]:
-            taken = inner[0] if inner[2] == chosen else b.negate(inner[0])
-            changed = inner[1 + (inner[1] == chosen)]
-            return b.select(b.all(b.negate(condition), taken), changed, chosen)
+    if (sides := _undecided(facts, condition, chosen, otherwise)) != (chosen, otherwise):
+        return b.select(condition, *sides)
+    if (inner := facts.operands(chosen, oc.SELECT)) and otherwise in inner[1:]:
+        taken = inner[0] if inner[2] == otherwise else b.negate(inner[0])
+        return b.select(b.all(condition, taken), inner[1 + (inner[1] == otherwise)], otherwise)
+    if (inner := facts.operands(otherwise, oc.SELECT)) and chosen in inner[1:]:
+        taken = inner[0] if inner[2] == chosen else b.negate(inner[0])
+        changed = inner[1 + (inner[1] == chosen)]
+        return b.select(b.all(b.negate(condition), taken), changed, chosen)
     # A loop that is masked off gives its initial values already.
     for result, initial, runs in ((chosen, otherwise, True), (otherwise, chosen, False)):
         loop = facts.definition.get(result)
@@ -146,6 +141,25 @@ def _select(b: Builder, condition: Value, chosen: Value, otherwise: Value) -> Va
             if loop.args[position] == initial and facts.implies(loop.mask, guard):
                 return result
     return None
+
+
+def _undecided(
+    facts: Facts, condition: Value, chosen: Value, otherwise: Value
+) -> tuple[Value, Value]:
+    """The sides of a select, less the selects at their tops that its condition decides."""
+    while chosen != otherwise:  # not recursive: an unrolled loop makes a very deep chain
+        first, second = facts.operands(chosen, oc.SELECT), facts.operands(otherwise, oc.SELECT)
+        if first and facts.implies(condition, first[0]):
+            chosen = first[1]
+        elif first and facts.excludes(condition, first[0]):
+            chosen = first[2]
+        elif first and otherwise in first[1:]:
+            break  # it is better merged with this select
+        elif second and facts.implies(second[0], condition):
+            otherwise = second[2]
+        else:
+            break
+    return chosen, otherwise
 
 
 def _convert(b: Builder, code: Opcode, x: Value, to: Type) -> Value | None:

@@ -83,6 +83,21 @@ def test_a_histogram_in_banks_still_forwards_its_counts():
     assert_full_rate(cycles, 1500 + 80)
 
 
+def test_a_choice_by_the_bit_that_picks_the_bank_sees_the_forwarded_value():
+    def rank_odd_keys(keys: Global[i32], out: Global[i32]):
+        counts = hg.local_array(i32, 8)
+        for k in hg.unroll(range(8), 2):
+            counts[k] = 0
+        for i in range(len(keys)):
+            key = keys[i]
+            seen = counts[key]
+            counts[key] = seen + 1
+            out[i] = seen if key & 1 else -1
+
+    design, _ = check(rank_odd_keys, ints(40, 0, 4), zeros(40), bus_width=32, latency=4)
+    assert design.report.arrays[0].write_ports == 2
+
+
 def test_stores_that_exclude_each_other_need_one_port():
     @hg.task
     def either(a: Global[i32], n: i32):
