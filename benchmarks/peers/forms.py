@@ -56,7 +56,8 @@ def run_python(peer: str, *arguments: str, folder: Path | None = None) -> str:
     python = Path(os.environ.get("PEERS_PYTHON") or ROOT / ".venv-peers/bin/python").absolute()
     if not python.exists():
         raise ToolError(f"there is no {python}; `make bench` makes it, or set PEERS_PYTHON")
-    return run_tool(peer, [python, "-W", "ignore", *arguments], folder=folder)
+    beside = {"PYTHONPATH": str(folder)} if folder else {}  # a form imports its sizes
+    return run_tool(peer, [python, "-W", "ignore", *arguments], folder=folder, env=beside)
 
 
 def _polyphony(form: Form, folder: Path) -> Netlist:

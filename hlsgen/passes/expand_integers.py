@@ -31,9 +31,19 @@ class _Expander(Rewriter):
             quotient, remainder = arithmetic.divide(b, args[0], args[1], self._multiplier_bits)
             return [remainder if op.code is oc.MOD else quotient]
         if op.code.rule is Rule.SHIFT and not isinstance(args[1], Const):
-            return [arithmetic.shift(b, op.code, *args)]
+            return [self._shift(op, *args)]
         if op.code is oc.POPCOUNT:
             return [arithmetic.population(b, *args)]
         if op.code is oc.CLZ:
             return [arithmetic.leading_zeros(b, *args)]
         return super().visit(op)
+
+    def _shift(self, op: Op, x: Value, count: Value) -> Value:
+        """The ranges of its two steps may overflow where its own does not. A mask says so."""
+        b, bounds = self.b, self.b.facts.bounds
+        shifted = arithmetic.shift(b, op.code, x, count)
+        self.bind(op.results, [shifted])  # for its name
+        reach = b.facts.bits(x) + max(bounds(count)[1], 0)
+        if op.code is oc.SHL and bounds(shifted)[0] < 0 <= bounds(x)[0] and reach < x.type.bits:
+            return b.apply(oc.AND, shifted, (1 << reach) - 1)
+        return shifted

@@ -84,11 +84,8 @@ def shift(b: Builder, code: Opcode, x: Value, count: Value) -> Value:
     """A shift by a count that is not constant, as shifts by at most three of its bits."""
     bits = x.type.bits
     inside = b.apply(oc.WITHIN, count, bits)
-    reach = b.facts.bits(x) + max(b.facts.bounds(count)[1], 0)
     count = _low_bits(b, b.cast(count, U8), bits.bit_length() - 1)
     shifted = b.apply(code, b.apply(code, x, b.apply(oc.AND, count, 56)), _low_bits(b, count, 3))
-    if code is oc.SHL and b.facts.bounds(shifted)[0] < 0 <= b.facts.bounds(x)[0] and reach < bits:
-        shifted = _low_bits(b, shifted, reach)  # only the two ranges together overflow
     return b.select(inside, shifted, b.apply(code, x, bits))
 
 

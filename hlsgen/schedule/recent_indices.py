@@ -70,7 +70,7 @@ def forward(
     low_bits = padded_size(array) - 1 if array.shape else -1
     probe, index = (b.apply(oc.AND, site.index, low_bits) for site in (load, store))
     words = _match(b, [probe, index, forget, TRUE], published, window)
-    reading = next(op for op in b.regions[-1].ops if load.value in op.results)
+    reading = b.facts.definition[load.value]
     value = b.vary(Value(array.element, load.value.name), load.value in b.varying)
     reading.results = [value]
     b.adopt(reading)

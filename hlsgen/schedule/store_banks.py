@@ -139,8 +139,9 @@ def access_banks(
     else:
         reads = [read_ram(b, ram, row) for ram in reached.values()]
         ops, value = [op for op, _ in reads], b.choose(bank, [word for _, word in reads])
-        # Forwarding may replace the value, so no use of it may be simplified to a bank's word.
-        del b.facts.definition[value]
+        if len(reads) > 1:
+            # Forwarding may replace the value, so no use of it may be simplified to a bank's word.
+            value = b.emit(t.COPY, [value], [value.type]).result
     for first, second in itertools.pairwise(ops):
         b.after(first, second)
     return ops, value

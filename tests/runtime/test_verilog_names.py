@@ -3,6 +3,8 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import In, Out
 
+import hlsgen as hg
+from hlsgen import Global, i32
 from hlsgen.hw.verilog import convert
 from hlsgen.names import RESERVED, module_name
 from hlsgen.tools import find_tool, run_tool
@@ -64,3 +66,17 @@ def test_two_designs_with_awkward_names_pass_both_simulators_side_by_side(tmp_pa
     for standard in "-g2005", "-g2012":
         run_tool("iverilog", [find_tool("iverilog"), standard, "top.v"], folder=tmp_path)
         assert run_tool("vvp", [find_tool("vvp"), "a.out"], folder=tmp_path) == "42 42\n"
+
+
+def test_a_value_loaded_on_chip_keeps_its_name():
+    @hg.task
+    def pairs(a: Global[i32]):
+        kept = hg.local_array(i32, 64)
+        single = hg.local_array(i32, 64)
+        for i in range(32):
+            kept[2 * i], kept[2 * i + 1], single[i] = i, -i, a[i]
+        from_banks, from_one = kept[a[0]], single[a[1]]
+        a[2] = from_banks * from_one
+
+    verilog = hg.compile(pairs).verilog
+    assert "_from_banks" in verilog and "_from_one" in verilog
