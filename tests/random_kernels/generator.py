@@ -158,7 +158,7 @@ class _Generator(GroupStatements):
             self.arguments["reals"] = self.data(type, shape)
             self.reals = Array("reals", type, shape, is_global=True)
             for _ in range(self.choose((2, 1), (1, 2))):
-                scope.floats.append(expr(type, self.fresh("f")))
+                scope.floats.append(expr(type, self.fresh("real")))
                 scalar = self.fresh("r")
                 self.arguments[scalar] = self.data(type, ())[()]
                 start = self.choose((2, scalar), (1, "0.0"))
