@@ -13,7 +13,7 @@ from hlsgen.ir import TRUE, Op, Program, Value
 from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, count_barriers, written_arrays
 from hlsgen.passes.facts import Facts
-from hlsgen.passes.mask_branches import in_bounds
+from hlsgen.passes.mask_branches import load_ahead
 from hlsgen.passes.recurrences import Recurrences
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
@@ -80,11 +80,9 @@ class _Carrier(Rewriter):
         return [op for op in loop.body.ops if op in selects]
 
     def _load(self, loop: Loop, follower: _Follower, index: Value, mask: Value) -> Value:
-        """The kernel may never load it, so the index may be anything."""
         b, load, carried = self.b, follower.load, loop.carried[follower.position]
         indices, b.span = self.news(index if x is carried else x for x in load.args), load.span
-        safe = b.all(mask, in_bounds(b, load.attr, indices))
-        return b.emit(oc.LOAD, indices, [load.result.type], load.attr, safe).result
+        return load_ahead(b, load.attr, indices, mask)
 
     def _following(self, loop: Loop, follower: _Follower) -> Value:
         elements = {loop.carried[follower.position]: self._element[follower.load]}

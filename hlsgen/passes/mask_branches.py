@@ -25,6 +25,12 @@ def in_bounds(b: Builder, array: Array, indices: Sequence[Value]) -> Value:
     return b.all(*inside)
 
 
+def load_ahead(b: Builder, array: Array, indices: Sequence[Value], mask: Value) -> Value:
+    """A load that the kernel may never reach, so that its indices may be anything."""
+    safe = b.all(mask, in_bounds(b, array, indices))
+    return b.emit(oc.LOAD, indices, [array.element], array, safe).result
+
+
 class BoundsFault(str):
     """The text of a CHECK whose access is masked off when it fails."""
 

@@ -14,7 +14,7 @@ from hlsgen.ir import opcodes as oc
 from hlsgen.ir.queries import ACCESSES, array_of, count_barriers, indices_of, written_arrays
 from hlsgen.passes.aliasing import Aliasing
 from hlsgen.passes.facts import Facts
-from hlsgen.passes.mask_branches import in_bounds
+from hlsgen.passes.mask_branches import load_ahead
 from hlsgen.passes.rewriter import LOOPS, Loop, Rewriter
 
 
@@ -95,12 +95,8 @@ class _Promoter(Rewriter):
             self._element.update(dict.fromkeys(element.accesses, element))
             element.value = const(first.attr.element, 0)
             if element.has(oc.LOAD):
-                # The loop may never reach the load, so the index may be anything.
-                indices, b.span = self.news(indices_of(first)), first.span
-                safe = b.all(mask, in_bounds(b, first.attr, indices))
-                element.value = b.emit(
-                    oc.LOAD, indices, [first.attr.element], first.attr, safe
-                ).result
+                b.span = first.span
+                element.value = load_ahead(b, first.attr, self.news(indices_of(first)), mask)
         stored = [element for element in elements if element.has(oc.STORE)]
         initial = self.news(loop.initial) + [
             x for element in stored for x in (element.value, FALSE)
